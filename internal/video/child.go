@@ -1,0 +1,58 @@
+package video
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+)
+
+// ErrNoFFmpeg means that the decoder is not installed.
+var ErrNoFFmpeg = errors.New("ffmpeg is not on the PATH; install it, on Debian with `apt install ffmpeg`")
+
+// child is a running ffmpeg.
+type child struct {
+	kill       context.CancelFunc
+	exited     chan struct{}
+	err        error // valid once exited is closed
+	complaints complaints
+}
+
+// startChild runs ffmpeg until it exits, ctx ends or this process dies.
+func startChild(ctx context.Context, args []string, stdin, stdout *os.File) (*child, error) {
+	ctx, kill := context.WithCancel(ctx)
+	c := &child{kill: kill, exited: make(chan struct{})}
+	cmd := exec.CommandContext(ctx, "ffmpeg", args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &c.complaints
+	// In a group of its own, the child leaves Ctrl-C to us.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+
+	started := make(chan error)
+	go func() {
+		defer close(c.exited)
+		defer kill()
+		// Pdeathsig fires when the parent thread ends, so this one must outlast the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			c.err = cmd.Wait()
+		}
+	}()
+	switch err := <-started; {
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, ErrNoFFmpeg
+	case err != nil:
+		return nil, fmt.Errorf("starting ffmpeg: %w", err)
+	}
+	return c, nil
+}
+
+func (c *child) wait() error {
+	<-c.exited
+	return c.err
+}

@@ -1,0 +1,65 @@
+package video
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+)
+
+// inputURL is how ffmpeg reaches a file that we have opened. It never sees the
+// name, so no name can be taken for an option, a protocol or a pattern.
+const inputURL = "file:/dev/stdin"
+
+// Open starts to decode the file at path, as fast as Read takes the frames.
+// Errors, also those of Read, start with the path. Decoding stops when ctx ends.
+func Open(ctx context.Context, path string, o Options) (*Reader, error) {
+	r, err := open(ctx, path, o)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == path {
+			err = pathErr.Err
+		}
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	r.name = path
+	return r, nil
+}
+
+func open(ctx context.Context, path string, o Options) (*Reader, error) {
+	o, err := o.resolve()
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("a folder, not a video")
+	case info.Mode().IsRegular() && info.Size() == 0:
+		return nil, ErrEmpty
+	}
+
+	// A playlist may name other inputs; the whitelist keeps those off the network.
+	input := []string{"-protocol_whitelist", "file"}
+	if o.Start > 0 {
+		input = append(input, "-ss", fmt.Sprintf("%dus", o.Start.Microseconds()))
+	}
+	if o.End > 0 {
+		input = append(input, "-t", fmt.Sprintf("%dus", (o.End-o.Start).Microseconds()))
+	}
+	input = append(input, "-i", inputURL)
+	// This filter holds one frame back, so live streams do without it.
+	forward := fmt.Sprintf(`setts=ts='if(N\,PREV_OUTPTS+mod(PTS-PREV_INPTS\,2^%[1]d)\,mod(PTS\,2^%[1]d))'`, stampBits)
+
+	from, to, err := newBatchPipe()
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, o, input, []string{"-bsf:v", forward}, file, from, to)
+}

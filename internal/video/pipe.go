@@ -1,0 +1,55 @@
+package video
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// batchPipeSize is the most that Linux grants by default: 13 frames of 320×240.
+	batchPipeSize = 1 << 20
+	// batchPause is a little less than the fastest decoding takes to fill the pipe.
+	batchPause = 2 * time.Millisecond
+)
+
+// batchPipe is the read end of a pipe for a writer that runs flat out. Waking
+// the reader for every write costs more than copying the frame, so it stays
+// out of Go's poller, and pauses while the pipe refills.
+type batchPipe struct{ fd int }
+
+func newBatchPipe() (*batchPipe, *os.File, error) {
+	var fds [2]int
+	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
+		return nil, nil, os.NewSyscallError("pipe", err)
+	}
+	// A user past the quota for pipes keeps the small size, which is only slower.
+	_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, batchPipeSize)
+	return &batchPipe{fds[0]}, os.NewFile(uintptr(fds[1]), "pipe"), nil
+}
+
+func (p *batchPipe) Read(b []byte) (int, error) {
+	if waiting, err := unix.IoctlGetInt(p.fd, unix.TIOCINQ); err == nil && waiting == 0 {
+		time.Sleep(batchPause)
+	}
+	for {
+		switch n, err := unix.Read(p.fd, b); {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return 0, os.NewSyscallError("read", err)
+		case n == 0:
+			return 0, io.EOF
+		default:
+			return n, nil
+		}
+	}
+}
+
+func (p *batchPipe) Close() error {
+	fd := p.fd
+	p.fd = -1
+	return unix.Close(fd)
+}

@@ -1,0 +1,149 @@
+package video
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/streamrec/streamrec/stream"
+)
+
+// A frame's time and one flag share the timestamp that crosses the pipe: it
+// counts half microseconds, and is odd on the first frame after ffmpeg rebuilt
+// its filters, which it does when the picture's size changes.
+const (
+	stampFilter = "setpts='2*PTS+eq(N,0)'"
+	// stampBits is how many low bits of that timestamp are meaningful. A container's
+	// timestamps must grow, so a step back travels as a step forward modulo 2^stampBits.
+	stampBits = 38
+)
+
+// Reader yields the frames of one video. It is not safe for concurrent use.
+type Reader struct {
+	ctx    context.Context
+	name   string // starts each error, unless empty
+	height int
+	child  *child
+	pipe   io.Closer
+	nut    nutReader
+
+	stamp    int64
+	timeline Timeline
+	frames   int
+	resizes  int
+}
+
+// start runs ffmpeg on stdin with the given input and extra output arguments.
+// It takes over both ends of the output pipe.
+func start(ctx context.Context, o Options, input, output []string, stdin *os.File, from io.ReadCloser, to *os.File) (*Reader, error) {
+	filters := []string{rateFilter(o.Rate), stampFilter}
+	if o.Mirror {
+		filters = append(filters, "hflip")
+	}
+	filters = append(filters, scaleFilter(o.Height))
+	args := slices.Concat(
+		// Cameras outnumber cores, and frame threads would each hold a frame back.
+		strings.Fields("-nostdin -nostats -v error -filter_threads 1 -threads 1 -copyts -max_error_rate 1"),
+		[]string{"-max_pixels", strconv.Itoa(MaxPixels)},
+		input,
+		[]string{"-map", "0:V:0", "-vf", strings.Join(filters, ",")},
+		strings.Fields("-autoscale 0 -fps_mode passthrough -enc_time_base 1/1000000 -threads 1 -c:v rawvideo"),
+		output,
+		strings.Fields("-map_metadata -1 -map_chapters -1 -f nut -write_index 0 -avioflags direct pipe:1"),
+	)
+	c, err := startChild(ctx, args, stdin, to)
+	if err = errors.Join(err, to.Close()); err != nil {
+		return nil, errors.Join(err, from.Close())
+	}
+	// The buffer only serves headers: pixels bypass it on their way to the frame.
+	nut := nutReader{r: bufio.NewReaderSize(from, nutMaxPacket)}
+	return &Reader{ctx: ctx, height: o.Height, child: c, pipe: from, nut: nut}, nil
+}
+
+// Read fills in the next frame's size, pixels, Offset and Break, reusing f.Pix
+// if it is large enough. It returns io.EOF after the last frame; a video with
+// no frame at all is an error.
+func (r *Reader) Read(f *stream.Frame) error {
+	stamp, size, err := r.nut.next()
+	if err != nil {
+		return r.finish(err)
+	}
+	f.Width, f.Height = int(size)/r.height, r.height
+	if f.Width <= 0 || f.Width > maxWidth(r.height) || f.Width*f.Height != int(size) {
+		return r.finish(errNUT)
+	}
+	f.Pix = slices.Grow(f.Pix[:0], int(size))[:size]
+	if err := r.nut.read(f.Pix); err != nil {
+		return r.finish(err)
+	}
+
+	r.stamp += (stamp - r.stamp) << (64 - stampBits) >> (64 - stampBits)
+	f.Offset, f.Break = r.timeline.Place(r.clock())
+	if stamp&1 == 1 && r.frames > 0 {
+		r.resizes++
+		f.Break = stream.Resized
+	}
+	r.frames++
+	return nil
+}
+
+// clock is the last frame's time as the video states it.
+func (r *Reader) clock() time.Duration { return time.Duration(r.stamp>>1) * time.Microsecond }
+
+// finish explains why the output stopped with err.
+func (r *Reader) finish(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		exit := r.child.wait()
+		switch {
+		case r.ctx.Err() != nil:
+			return context.Cause(r.ctx)
+		case r.frames == 0:
+			err = r.child.complaints.explain(ErrNoFrames)
+		case exit != nil:
+			err = r.child.complaints.explain(fmt.Errorf("ffmpeg stopped (%w)", exit))
+		default:
+			return io.EOF
+		}
+	}
+	if r.name != "" {
+		err = fmt.Errorf("%s: %w", r.name, err)
+	}
+	return err
+}
+
+// Frames is the number of frames read so far.
+func (r *Reader) Frames() int { return r.frames }
+
+// Faults says in one line what was wrong with the video so far, or returns "" if nothing was.
+func (r *Reader) Faults() string {
+	var faults []string
+	note := func(count int, what string) {
+		switch {
+		case count == 1:
+			faults = append(faults, "1 "+what)
+		case count > 1:
+			faults = append(faults, fmt.Sprintf("%d %ss", count, what))
+		}
+	}
+	note(r.timeline.Gaps, "gap")
+	note(r.timeline.Jumps, "clock jump")
+	note(r.resizes, "size change")
+	if message := r.child.complaints.first(); message != "" {
+		faults = append(faults, "damaged or missing data ("+message+")")
+	}
+	return strings.Join(faults, ", ")
+}
+
+// Close stops the decoder and waits until it has gone.
+func (r *Reader) Close() error {
+	r.child.kill()
+	<-r.child.exited
+	return r.pipe.Close()
+}
