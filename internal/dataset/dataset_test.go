@@ -76,6 +76,8 @@ func TestManifestsAsSpreadsheetsSaveThem(t *testing.T) {
 		"trailing cells":  strings.ReplaceAll(clean, "mp4,fight", "mp4,fight,,"),
 		"title":           "The \"lobby\" clips, March\n,\n" + clean,
 		"backslashes":     strings.ReplaceAll(clean, "/", `\`),
+		"loose accents":   strings.ReplaceAll(clean, "é", "e\u0301"),
+		"wide letters":    strings.ReplaceAll(clean, "normal", "ｎｏｒｍａｌ"),
 		"repeated header": strings.Replace(clean, "v/c", "path,label\nv/c", 1),
 		"other columns":   "note,LABEL,Path\n\"a, b\",Fight,v/a.mp4\n,fight ,v/é.mp4\n,NORMAL,./v/c.mp4",
 	} {

@@ -7,13 +7,14 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/streamrec/streamrec/stream"
 )
 
-// Key is equal for names that differ only in case, spacing or the encoding of accents.
+// Key is equal for names that differ only in case, spacing, letter width or the encoding of accents.
 func Key(name string) string {
-	return cases.Fold().String(tidy(name))
+	return cases.Fold().String(tidy(width.Fold.String(name)))
 }
 
 // tidy composes accents because macOS decomposes them in folder names.

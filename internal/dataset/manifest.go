@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 func (s *Set) readManifest() []error {
@@ -70,7 +72,8 @@ func (s *Set) parseClip(r row, folds map[string]int) (Clip, error) {
 	return c, nil
 }
 
-// locate reads backslashes as separators, unless a file has them in its name.
+// locate prefers the path as written. Failing that, it allows for the
+// backslashes of Windows and for the two ways in which systems encode accents.
 func locate(dir, path string) string {
 	resolve := func(path string) string {
 		if filepath.IsAbs(path) {
@@ -78,10 +81,13 @@ func locate(dir, path string) string {
 		}
 		return filepath.Join(dir, path)
 	}
-	if _, err := os.Stat(resolve(path)); err == nil {
-		return resolve(path)
+	slashed := strings.ReplaceAll(path, `\`, "/")
+	for _, spelling := range []string{path, norm.NFC.String(slashed), norm.NFD.String(slashed)} {
+		if _, err := os.Stat(resolve(spelling)); err == nil {
+			return resolve(spelling)
+		}
 	}
-	return resolve(strings.ReplaceAll(path, `\`, "/"))
+	return resolve(slashed)
 }
 
 // foldName makes one fold of 1, 01 and 1.0.
