@@ -1,0 +1,43 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+
+.PHONY: build demo test lint generate starter clean bin/streamrec bin/streamrec-cv
+
+build: bin/streamrec bin/streamrec-cv
+
+bin/streamrec:
+	CGO_ENABLED=0 go build -o $@ ./cmd/streamrec
+
+bin/streamrec-cv:
+	@scripts/need cc opencv
+	CGO_ENABLED=1 go build -o $@ ./cmd/streamrec-cv
+
+demo: bin/streamrec
+	@scripts/need ffmpeg
+	bin/streamrec demo
+
+test:
+	@scripts/need ffmpeg cc opencv
+	$(MAKE) --no-print-directory build
+	CGO_ENABLED=1 go test -race ./...
+
+# Takes golangci-lint from PATH if that is the pinned version, and otherwise builds it.
+lint:
+	@scripts/need cc opencv
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	go vet ./...
+	@if [ "v$$(golangci-lint version --short 2>/dev/null)" = $(GOLANGCI_LINT_VERSION) ]; then \
+		golangci-lint run; \
+	else \
+		go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION) run; \
+	fi
+
+generate:
+	go generate ./...
+
+starter: bin/streamrec
+	$(if $(STREAMREC_DATA),,$(error set STREAMREC_DATA to the folder that holds fights.csv))
+	@scripts/need ffmpeg
+	bin/streamrec train "$(STREAMREC_DATA)/fights.csv" -o internal/model/starter.model
+
+clean:
+	rm -rf bin dist
