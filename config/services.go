@@ -1,0 +1,37 @@
+package config
+
+import "time"
+
+// The addresses that a pipeline with live sources listens on.
+const (
+	DefaultNATSListen = "127.0.0.1:4222"
+	DefaultListen     = "127.0.0.1:8420"
+)
+
+// Site holds the settings at the top of a pipeline file.
+type Site struct {
+	Model   Path   `yaml:"model" doc:"The model file. Empty, or \"starter\", is the built-in model."`
+	Listen  string `yaml:"listen" doc:"Where /healthz and /metrics are served, or \"off\". With live sources the default is 127.0.0.1:8420."`
+	DataDir Path   `yaml:"data_dir" doc:"Where the embedded NATS server keeps JetStream data. Empty leaves JetStream off, and stores nothing."`
+	NATS    NATS   `yaml:"nats" doc:"The NATS server."`
+	Limits  Limits `yaml:"limits" doc:"Bounds on live cameras."`
+}
+
+// NATS says which server to use, or how to run the embedded one.
+type NATS struct {
+	URL      URL    `yaml:"url" doc:"An external server, or several with commas between. Empty runs the embedded one."`
+	Listen   string `yaml:"listen" doc:"The embedded server's address. With live sources the default is 127.0.0.1:4222. Any but a loopback address needs a token, or a user and password."`
+	User     string `yaml:"user" doc:"Sent to an external server; demanded by the embedded one."`
+	Password Secret `yaml:"password" doc:"Goes with user."`
+	Token    Secret `yaml:"token" doc:"An alternative to user and password."`
+}
+
+// Limits bounds what live sources can make the process hold.
+type Limits struct {
+	Cameras int           `yaml:"cameras" doc:"The most live cameras at once. Frames for further names are counted and skipped." min:"1"`
+	Silence time.Duration `yaml:"silence" doc:"A camera that sends no frame for this long is offline." min:"100ms"`
+	Idle    time.Duration `yaml:"idle" doc:"A camera that is known only from its frames is forgotten after this long without one." min:"100ms"`
+}
+
+// DefaultSite is what an empty pipeline file means.
+var DefaultSite = Site{Limits: Limits{Cameras: 1024, Silence: 8 * time.Second, Idle: 5 * time.Minute}}

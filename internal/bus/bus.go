@@ -1,0 +1,111 @@
+// Package bus gives a process its one NATS connection, to an external server
+// or to one that it embeds.
+package bus
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
+
+	"github.com/streamrec/streamrec/config"
+)
+
+// flushTimeout bounds the wait for a stalled server, so that stopping stays quick.
+const flushTimeout = 500 * time.Millisecond
+
+// Bus is a connection that reconnects for ever.
+type Bus struct {
+	*nats.Conn
+	// URL is the server's address, without credentials.
+	URL    string
+	server *server.Server
+}
+
+// Open connects to settings.URL, or else starts the embedded server, which
+// keeps JetStream data in dataDir if that is given. An external server need not
+// be up yet: messages wait in memory until it is.
+func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) {
+	b := &Bus{URL: settings.URL.String()}
+	options := append(credentials(settings), nats.RetryOnFailedConnect(true))
+	if settings.URL == "" {
+		var err error
+		if b.server, err = serve(settings, dataDir); err != nil {
+			return nil, err
+		}
+		b.URL = b.server.ClientURL()
+		options = append(options, nats.InProcessServer(b.server))
+	}
+	var err error
+	b.Conn, err = connect(cmp.Or(settings.URL, config.URL(b.URL)), log, options)
+	if err != nil {
+		b.stopServer()
+		return nil, err
+	}
+	if !b.IsConnected() {
+		log.Warn("NATS is unreachable; retrying", "url", b.URL)
+	}
+	return b, nil
+}
+
+// Dial is for commands that have nothing to do without a server: it fails if
+// none answers now, and reconnects for ever afterwards. An empty url is the
+// embedded server of a local "streamrec run".
+func Dial(url config.URL, log *slog.Logger) (*nats.Conn, error) {
+	return connect(cmp.Or(url, "nats://"+config.DefaultNATSListen), log, nil)
+}
+
+func credentials(settings config.NATS) []nats.Option {
+	return []nats.Option{nats.UserInfo(settings.User, settings.Password.Reveal()), nats.Token(settings.Token.Reveal())}
+}
+
+func connect(url config.URL, log *slog.Logger, options []nats.Option) (*nats.Conn, error) {
+	if err := CheckURL(url); err != nil {
+		return nil, err
+	}
+	log = log.With("url", url)
+	seldom := rate.Sometimes{Interval: time.Minute}
+	complain := func(err error) { seldom.Do(func() { log.Warn("NATS error", "error", err) }) }
+	conn, err := nats.Connect(url.Reveal(), append(options,
+		nats.Name("streamrec"),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(time.Second),
+		nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(5*time.Second),
+		nats.FlusherTimeout(flushTimeout),
+		nats.NoCallbacksAfterClientClose(),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("NATS is away; retrying", "error", err) }),
+		nats.ReconnectHandler(func(*nats.Conn) { log.Info("NATS is back") }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { complain(err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { complain(err) }),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("NATS at %s: %w", url, err)
+	}
+	return conn, nil
+}
+
+// Close sends what is buffered and stops the embedded server. It is an error
+// if messages could not be sent.
+func (b *Bus) Close() error {
+	defer b.stopServer()
+	defer b.Conn.Close()
+	if b.Stats().OutMsgs == 0 {
+		return nil
+	}
+	if err := b.FlushTimeout(flushTimeout); err != nil {
+		return fmt.Errorf("NATS at %s does not answer, so the last messages are lost: %w", b.URL, err)
+	}
+	return nil
+}
+
+func (b *Bus) stopServer() {
+	if b.server != nil {
+		b.server.Shutdown()
+		b.server.WaitForShutdown()
+	}
+}

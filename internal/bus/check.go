@@ -1,0 +1,49 @@
+package bus
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/streamrec/streamrec/config"
+)
+
+// Check reports what is wrong with settings, without using the network.
+func Check(settings config.NATS) error {
+	var errs []error
+	if settings.URL != "" {
+		errs = append(errs, CheckURL(settings.URL))
+	}
+	if (settings.User == "") != (settings.Password == "") {
+		errs = append(errs, config.Invalid("user", "user and password go together"))
+	}
+	if settings.Token != "" && settings.User != "" {
+		errs = append(errs, config.Invalid("token", "give a token or a user, not both"))
+	}
+	if settings.URL == "" && settings.Listen != "" {
+		host, _, err := net.SplitHostPort(settings.Listen)
+		loopback := host == "localhost" || net.ParseIP(host).IsLoopback()
+		switch {
+		case err != nil:
+			errs = append(errs, config.Invalid("listen", "listen must be HOST:PORT, not %q", settings.Listen))
+		case !loopback && settings.Token == "" && settings.Password == "":
+			errs = append(errs, config.Invalid("listen",
+				"listen %s is open to other machines, so it needs a token, or a user and password", settings.Listen))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// CheckURL rejects addresses that nats.go would quote in its error, password and all.
+func CheckURL(urls config.URL) error {
+	for one := range strings.SplitSeq(urls.Reveal(), ",") {
+		if one = strings.TrimSpace(one); !strings.Contains(one, "://") {
+			one = "nats://" + one
+		}
+		if u, err := url.Parse(one); err != nil || u.Host == "" || strings.Trim(u.Path, "/")+u.Fragment+u.RawQuery != "" && strings.Count(one, "@") > 0 {
+			return config.Invalid("url", "%s is not a NATS URL; percent-encode a password in it, or use the password setting", urls)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,71 @@
+package bus
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/streamrec/streamrec/config"
+)
+
+// MaxMessage is the embedded server's payload limit in bytes. It fits a raw grey 4K frame.
+const MaxMessage = 8 << 20
+
+func serve(settings config.NATS, dataDir string) (*server.Server, error) {
+	if err := Check(settings); err != nil {
+		return nil, err
+	}
+	listen := cmp.Or(settings.Listen, config.DefaultNATSListen)
+	addr, err := net.ResolveTCPAddr("tcp", listen)
+	if err != nil {
+		return nil, fmt.Errorf("embedded NATS: %w", err)
+	}
+	host, _, _ := net.SplitHostPort(listen)
+	s, err := server.NewServer(&server.Options{
+		Host:          host,
+		Port:          cmp.Or(addr.Port, server.RANDOM_PORT),
+		Username:      settings.User,
+		Password:      settings.Password.Reveal(),
+		Authorization: settings.Token.Reveal(),
+		MaxPayload:    MaxMessage,
+		JetStream:     dataDir != "",
+		StoreDir:      dataDir,
+		NoSigs:        true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("embedded NATS: %w", err)
+	}
+	fatal := make(fatalLog, 1)
+	s.SetLogger(fatal, false, false)
+	s.Start()
+	select {
+	case err = <-fatal:
+	default:
+		if s.ReadyForConnections(5 * time.Second) {
+			return s, nil
+		}
+		err = errors.New("it did not start")
+	}
+	s.Shutdown()
+	return nil, fmt.Errorf("embedded NATS on %s: %w (to use a running server, give its URL with --nats)", listen, err)
+}
+
+// fatalLog catches why the server cannot start, which it tells only its logger.
+type fatalLog chan error
+
+func (l fatalLog) Fatalf(format string, args ...any) {
+	select {
+	case l <- fmt.Errorf(format, args...):
+	default:
+	}
+}
+
+func (fatalLog) Noticef(string, ...any) {}
+func (fatalLog) Warnf(string, ...any)   {}
+func (fatalLog) Errorf(string, ...any)  {}
+func (fatalLog) Debugf(string, ...any)  {}
+func (fatalLog) Tracef(string, ...any)  {}
