@@ -1,0 +1,54 @@
+package cv
+
+import "time"
+
+// The helper reads requests from one file descriptor and replies on another.
+// Standard output would not do, because OpenCV's backends print to it.
+const (
+	RequestFD = 3
+	ReplyFD   = 4
+)
+
+// Service is the name under which the helper offers its methods. Its number
+// changes with the messages, so that programs of two releases refuse each other.
+const Service = "OpenCV1"
+
+// Picture is Height rows of Width grey pixels.
+type Picture struct {
+	Width, Height int
+	Pix           []byte
+}
+
+// Farneback holds the arguments of OpenCV's calcOpticalFlowFarneback.
+type Farneback struct {
+	PyramidScale                      float64
+	Levels, Window, Iterations, PolyN int
+	PolySigma                         float64
+}
+
+// BaselineFarneback is the flow against which streamrec states its speed.
+var BaselineFarneback = Farneback{PyramidScale: 0.5, Levels: 3, Window: 10, Iterations: 2, PolyN: 7, PolySigma: 1.5}
+
+// FlowRequest asks for the flow from one picture to the next.
+type FlowRequest struct {
+	Farneback
+	From, To Picture
+	// TimeOnly leaves the field out of the reply.
+	TimeOnly bool
+}
+
+// FlowReply answers a FlowRequest.
+type FlowReply struct {
+	// Field holds x and y for each pixel, as float32 in the machine's byte order.
+	Field []byte
+	// CPU is the time spent inside OpenCV's function.
+	CPU time.Duration
+}
+
+// Device names a capture device and the mode to ask of it. Zero values leave the driver's choice.
+type Device struct {
+	// Path is a Video4Linux device, or a named pipe that carries a video stream.
+	Path          string
+	Width, Height int
+	Rate          float64
+}
