@@ -36,7 +36,8 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 		return nil, err
 	}
 	defer file.Close()
-	switch info, err := file.Stat(); {
+	info, err := file.Stat()
+	switch {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
@@ -61,5 +62,18 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return start(ctx, o, input, []string{"-bsf:v", forward}, file, from, to)
+	r, err := start(ctx, o, input, []string{"-bsf:v", forward}, file, from, to)
+	if err == nil {
+		r.cutShort = endsMidPacket(file, info.Size())
+	}
+	return r, err
+}
+
+// endsMidPacket recognises a transport stream that was cut short, about which ffmpeg says nothing.
+func endsMidPacket(file *os.File, size int64) bool {
+	const packet, syncByte = 188, 0x47
+	var head [2*packet + 1]byte
+	_, err := file.ReadAt(head[:], 0)
+	return err == nil && size%packet != 0 &&
+		head[0] == syncByte && head[packet] == syncByte && head[2*packet] == syncByte
 }

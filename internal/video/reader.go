@@ -38,6 +38,7 @@ type Reader struct {
 	timeline Timeline
 	frames   int
 	resizes  int
+	cutShort bool
 }
 
 // start runs ffmpeg on stdin with the given input and extra output arguments.
@@ -135,6 +136,9 @@ func (r *Reader) Faults() string {
 	note(r.timeline.Gaps, "gap")
 	note(r.timeline.Jumps, "clock jump")
 	note(r.resizes, "size change")
+	if r.cutShort {
+		faults = append(faults, "the file is cut short")
+	}
 	if message := r.child.complaints.first(); message != "" {
 		faults = append(faults, "damaged or missing data ("+message+")")
 	}
