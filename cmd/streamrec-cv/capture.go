@@ -30,9 +30,11 @@ func (s *service) Open(d cv.Device, _ *struct{}) error {
 	if err := unix.Access(d.Path, unix.R_OK); err != nil {
 		return fmt.Errorf(`%w; is this user in the group "video"?`, err)
 	}
-	name, backend := "file:"+d.Path, gocv.VideoCaptureFFmpeg
-	if info.Mode()&os.ModeCharDevice != 0 {
-		name, backend = d.Path, gocv.VideoCaptureV4L2
+	name, backend := d.Path, gocv.VideoCaptureV4L2
+	if info.Mode()&os.ModeNamedPipe != 0 {
+		name, backend = "file:"+d.Path, gocv.VideoCaptureFFmpeg
+	} else if info.Mode()&os.ModeCharDevice == 0 {
+		return errors.New(`neither a device nor a named pipe; the source "file" reads videos`)
 	}
 
 	c := &s.capture

@@ -48,7 +48,7 @@ func start(t *testing.T) *cv.Helper {
 
 func namedPipe(t *testing.T) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "camera")
+	path := filepath.Join(t.TempDir(), "camera.mkv")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -100,11 +100,10 @@ func TestCaptureReadsToTheEnd(t *testing.T) {
 	dir := t.TempDir()
 	wantError(t, h.Open(t.Context(), cv.Device{Path: filepath.Join(dir, "absent")}), "plugged in")
 	wantError(t, h.Open(t.Context(), cv.Device{Path: os.DevNull}), "no camera")
+	wantError(t, h.Open(t.Context(), cv.Device{Path: "cv_test.go"}), "neither a device nor a named pipe")
 
-	path := filepath.Join(dir, "a.mp4")
-	if err := (synthetic.Scene{Duration: time.Second}).WriteVideo(t.Context(), path); err != nil {
-		t.Fatal(err)
-	}
+	path, written := namedPipe(t), make(chan error, 1)
+	go func() { written <- synthetic.Scene{Duration: time.Second}.WriteVideo(t.Context(), path) }()
 	if err := h.Open(t.Context(), cv.Device{Path: path}); err != nil {
 		t.Fatal(err)
 	}
@@ -115,6 +114,9 @@ func TestCaptureReadsToTheEnd(t *testing.T) {
 	}
 	_, err := h.Read(t.Context())
 	wantError(t, err, "unplugged")
+	if err := <-written; err != nil {
+		t.Error(err)
+	}
 }
 
 func TestBlockedCallEndsWithItsContext(t *testing.T) {

@@ -66,6 +66,8 @@ func Start() (*Helper, error) {
 
 	h := &Helper{cmd: exec.Command(path), exited: make(chan struct{})}
 	h.cmd.ExtraFiles = []*os.File{theirRequests, theirReplies}
+	// By default glibc hands OpenCV's scratch memory back after each call, and faulting it in again is slow.
+	h.cmd.Env = append(os.Environ(), "MALLOC_TOP_PAD_=67108864", "MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=134217728")
 	h.cmd.Stderr = &h.stderr
 	// In a group of its own, the helper leaves Ctrl-C to us.
 	h.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

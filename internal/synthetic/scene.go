@@ -68,8 +68,8 @@ func (s Scene) Frames() iter.Seq2[time.Duration, []byte] {
 		rng := rand.New(rand.NewPCG(s.Seed, 0))
 		room, grain := drawRoom(rng, width, height), newGrain(rng, width*height)
 		figures := cast(rng, s.Acts, float64(width), float64(height))
-		for n := time.Duration(0); ; n++ {
-			at := n * time.Second / Rate
+		for n := 0; ; n++ {
+			at := time.Duration(n) * time.Second / Rate
 			if at >= s.Duration {
 				return
 			}
