@@ -35,3 +35,9 @@ func (o Options) resolve() (Options, error) {
 	}
 	return o, nil
 }
+
+// Check reports options that are out of range.
+func (o Options) Check() error {
+	_, err := o.resolve()
+	return err
+}

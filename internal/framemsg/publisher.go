@@ -1,0 +1,94 @@
+package framemsg
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/streamrec/streamrec/stream"
+)
+
+const (
+	// jpegQuality keeps block edges too faint to be tracked.
+	jpegQuality = 90
+	// answerTimeout is far longer than a receiver takes over a frame, even on a busy machine.
+	answerTimeout = 30 * time.Second
+)
+
+// Publisher sends one camera's frames.
+type Publisher struct {
+	Conn   *nats.Conn
+	Camera string
+	// Raw sends the pixels as they are, and not as JPEG.
+	Raw bool
+	// Confirm makes each message a request, which the receiver answers once it
+	// has taken the frame. It then sheds none, however fast they come.
+	Confirm bool
+
+	encoded bytes.Buffer
+}
+
+// Publish sends f, with f.Time as its capture time.
+func (p *Publisher) Publish(ctx context.Context, f *stream.Frame) error {
+	msg := nats.NewMsg(stream.FramesSubject(p.Camera))
+	msg.Header.Set(HeaderTime, f.Time.UTC().Format(time.RFC3339Nano))
+	if f.Break != stream.Continuous {
+		msg.Header.Set(HeaderBreak, string(f.Break))
+	}
+	if p.Raw {
+		msg.Header.Set(HeaderSize, fmt.Sprintf("%dx%d", f.Width, f.Height))
+		msg.Data = f.Pix
+	} else {
+		p.encoded.Reset()
+		picture := &image.Gray{Pix: f.Pix, Stride: f.Width, Rect: image.Rect(0, 0, f.Width, f.Height)}
+		if err := jpeg.Encode(&p.encoded, picture, &jpeg.Options{Quality: jpegQuality}); err != nil {
+			return err
+		}
+		msg.Data = p.encoded.Bytes()
+	}
+	err := p.send(ctx, msg)
+	if errors.Is(err, nats.ErrMaxPayload) {
+		return fmt.Errorf("a frame of %d×%d takes %d bytes, but the server's max_payload is %d: %w",
+			f.Width, f.Height, len(msg.Data), p.Conn.MaxPayload(), err)
+	}
+	return err
+}
+
+// End marks the end of the stream, and returns once the server has all that was sent.
+func (p *Publisher) End(ctx context.Context) error {
+	msg := nats.NewMsg(stream.FramesSubject(p.Camera))
+	msg.Header.Set(HeaderEnd, "true")
+	if err := p.send(ctx, msg); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	if err := p.Conn.FlushWithContext(ctx); err != nil {
+		return fmt.Errorf("the NATS server did not confirm the last frames: %w", err)
+	}
+	return nil
+}
+
+func (p *Publisher) send(ctx context.Context, msg *nats.Msg) error {
+	if !p.Confirm {
+		return p.Conn.PublishMsg(msg)
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	answer, err := p.Conn.RequestMsgWithContext(ctx, msg)
+	switch {
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("nothing takes frames on %s; is \"streamrec run\" running? (%w)", msg.Subject, err)
+	case err != nil:
+		return err
+	case len(answer.Data) > 0:
+		return fmt.Errorf("the receiver refused a frame: %.200q", answer.Data)
+	}
+	return nil
+}
