@@ -10,7 +10,7 @@ const (
 
 // Site holds the settings at the top of a pipeline file.
 type Site struct {
-	Model   Path   `yaml:"model" doc:"The model file. Empty, or \"starter\", is the built-in model."`
+	Model   Path   `yaml:"model" doc:"The model file. Empty is the built-in starter model."`
 	Listen  string `yaml:"listen" doc:"Where /healthz and /metrics are served, or \"off\". With live sources the default is 127.0.0.1:8420."`
 	DataDir Path   `yaml:"data_dir" doc:"Where the embedded NATS server keeps JetStream data. Empty leaves JetStream off, and stores nothing."`
 	NATS    NATS   `yaml:"nats" doc:"The NATS server."`

@@ -3,7 +3,9 @@ package graph
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 )
 
 // Kind is a component's place in a pipeline.
@@ -30,6 +32,7 @@ type declaration struct {
 	defaults func() any
 	check    func(settings any) error
 
+	guests    bool
 	input     func(input string, settings any) bool
 	live      func(settings any) bool
 	newSource func(settings any, feed *Feed) (func(context.Context) error, error)
@@ -66,3 +69,6 @@ func describe[S any](kind Kind, typ, doc string, defaults S, check func(S) error
 		},
 	}
 }
+
+// types lists the registered components of one kind.
+func types(kind Kind) []string { return slices.Sorted(maps.Keys(registry[kind])) }

@@ -21,6 +21,9 @@ type Source[S any] struct {
 	// not. A live lane sheds what it cannot keep up with; any other makes the
 	// source wait.
 	Live func(S) bool
+	// Guests says that the source's cameras come and go, under names that the
+	// pipeline does not list. See Feed.OpenGuest.
+	Guests bool
 	// New does the quick part of starting, such as subscribing, and returns the
 	// function that delivers frames, which is then always called. For live
 	// sources, New has returned by the time Pipeline.Start does.
@@ -33,7 +36,7 @@ type Source[S any] struct {
 
 func (d Source[S]) declare() *declaration {
 	c := describe(KindSource, d.Type, d.Doc, d.Defaults, d.Check)
-	c.out = reflect.TypeFor[stream.Frame]()
+	c.out, c.guests = reflect.TypeFor[stream.Frame](), d.Guests
 	c.input = func(input string, s any) bool { return d.Input != nil && d.Input(input, s.(*S)) }
 	c.live = func(s any) bool { return d.Live != nil && d.Live(*s.(*S)) }
 	c.newSource = func(s any, f *Feed) (func(context.Context) error, error) { return d.New(*s.(*S), f) }

@@ -16,7 +16,7 @@ import (
 )
 
 // flushTimeout bounds the wait for a stalled server, so that stopping stays quick.
-const flushTimeout = 500 * time.Millisecond
+const flushTimeout = 400 * time.Millisecond
 
 // Bus is a connection that reconnects for ever.
 type Bus struct {
@@ -76,7 +76,7 @@ func connect(url config.URL, log *slog.Logger, options []nats.Option) (*nats.Con
 		nats.ReconnectWait(time.Second),
 		nats.IgnoreAuthErrorAbort(),
 		nats.PingInterval(5*time.Second),
-		nats.FlusherTimeout(flushTimeout),
+		nats.FlusherTimeout(time.Second),
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("NATS is away; retrying", "error", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("NATS is back") }),
@@ -94,7 +94,7 @@ func connect(url config.URL, log *slog.Logger, options []nats.Option) (*nats.Con
 func (b *Bus) Close() error {
 	defer b.stopServer()
 	defer b.Conn.Close()
-	if b.Stats().OutMsgs == 0 {
+	if waiting, _ := b.Buffered(); waiting == 0 && !b.IsConnected() {
 		return nil
 	}
 	if err := b.FlushTimeout(flushTimeout); err != nil {

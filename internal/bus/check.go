@@ -9,26 +9,26 @@ import (
 	"github.com/streamrec/streamrec/config"
 )
 
-// Check reports what is wrong with settings, without using the network.
+// Check reports what is wrong with the settings under "nats", without using the network.
 func Check(settings config.NATS) error {
 	var errs []error
 	if settings.URL != "" {
 		errs = append(errs, CheckURL(settings.URL))
 	}
 	if (settings.User == "") != (settings.Password == "") {
-		errs = append(errs, config.Invalid("user", "user and password go together"))
+		errs = append(errs, config.Invalid("nats.user", "user and password go together"))
 	}
 	if settings.Token != "" && settings.User != "" {
-		errs = append(errs, config.Invalid("token", "give a token or a user, not both"))
+		errs = append(errs, config.Invalid("nats.token", "give a token or a user, not both"))
 	}
 	if settings.URL == "" && settings.Listen != "" {
 		host, _, err := net.SplitHostPort(settings.Listen)
 		loopback := host == "localhost" || net.ParseIP(host).IsLoopback()
 		switch {
 		case err != nil:
-			errs = append(errs, config.Invalid("listen", "listen must be HOST:PORT, not %q", settings.Listen))
+			errs = append(errs, config.Invalid("nats.listen", "listen must be HOST:PORT, not %q", settings.Listen))
 		case !loopback && settings.Token == "" && settings.Password == "":
-			errs = append(errs, config.Invalid("listen",
+			errs = append(errs, config.Invalid("nats.listen",
 				"listen %s is open to other machines, so it needs a token, or a user and password", settings.Listen))
 		}
 	}
@@ -41,8 +41,9 @@ func CheckURL(urls config.URL) error {
 		if one = strings.TrimSpace(one); !strings.Contains(one, "://") {
 			one = "nats://" + one
 		}
-		if u, err := url.Parse(one); err != nil || u.Host == "" || strings.Trim(u.Path, "/")+u.Fragment+u.RawQuery != "" && strings.Count(one, "@") > 0 {
-			return config.Invalid("url", "%s is not a NATS URL; percent-encode a password in it, or use the password setting", urls)
+		// An "@" after the host shows that a password's "/", "?" or "#" cut the host short.
+		if u, err := url.Parse(one); err != nil || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+			return config.Invalid("nats.url", "%s is not a NATS URL; percent-encode a password in it, or use the password setting", urls)
 		}
 	}
 	return nil

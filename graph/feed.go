@@ -1,0 +1,138 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
+
+	"github.com/streamrec/streamrec/stream"
+)
+
+// Errors that a source can match.
+var (
+	ErrTooManyCameras = errors.New("too many cameras")
+	ErrLaneClosed     = errors.New("the lane is closed")
+)
+
+// errReload is why a reload cancels a source.
+var errReload = errors.New("the pipeline was reloaded")
+
+// DropCause is why frames were not analysed. It is a metric's label.
+type DropCause string
+
+// The kinds of DropCause.
+const (
+	DropGarbage    DropCause = "garbage"      // not a picture, or too large
+	DropOutOfOrder DropCause = "out_of_order" // older than the frame before
+	DropOverload   DropCause = "overload"     // shed, or lost as a slow consumer
+	DropRefused    DropCause = "refused"      // its camera could not be opened
+	DropFailed     DropCause = "failed"       // its lane waits to start again
+)
+
+// Feed is a running source's way into the graph. It is safe for concurrent use.
+type Feed struct {
+	// Name is the source's name, and so the camera's for a source that has one camera.
+	Name string
+	// Log names the source.
+	Log *slog.Logger
+	// NATS is the process's connection. It is not nil for a live source.
+	NATS *nats.Conn
+
+	run    *Running
+	source *node
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// failed makes a reload start the source again.
+	failed atomic.Bool
+	done   chan struct{}
+}
+
+// Open starts a camera's lane. A live camera is offline until its first frame.
+func (f *Feed) Open(camera string) (*Lane, error) { return f.open(camera, false) }
+
+// OpenGuest is Open for a camera that is known only from its frames. It fails
+// with ErrTooManyCameras at limits.cameras, and the graph closes the lane after
+// limits.idle without a frame.
+func (f *Feed) OpenGuest(camera string) (*Lane, error) { return f.open(camera, true) }
+
+// Drop counts frames that belong to no lane, such as those of a camera over the limit.
+func (f *Feed) Drop(cause DropCause, frames int) {
+	f.run.metrics.sourceDropped.WithLabelValues(f.Name, string(cause)).Add(float64(frames))
+}
+
+func (f *Feed) open(camera string, guest bool) (*Lane, error) {
+	if err := checkCamera(camera); err != nil {
+		return nil, err
+	}
+	r := f.run
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	p := r.pipeline
+	source := find(p.sources, f.Name)
+	switch {
+	case f.ctx.Err() != nil || source == nil:
+		return nil, fmt.Errorf("camera %q: %w", camera, ErrLaneClosed)
+	case guest && len(r.lanes) >= p.site.Limits.Cameras:
+		return nil, fmt.Errorf("camera %q: %w: limits.cameras is %d", camera, ErrTooManyCameras, p.site.Limits.Cameras)
+	case r.lanes[camera] != nil, camera != f.Name && find(p.sources, camera) != nil:
+		return nil, fmt.Errorf("camera %q: another camera has that name", camera)
+	}
+	route, err := p.routeOf(source, camera)
+	if err != nil {
+		return nil, fmt.Errorf("camera %q: %s", camera, err.Error())
+	}
+	now := time.Now()
+	l := &Lane{
+		run: r, feed: f, camera: camera, live: f.source.isLive, guest: guest,
+		log: r.log.With("camera", camera), want: route.want(source.to), route: route,
+		meters: r.metrics.camera(camera),
+		health: health{seen: now, offline: awaitingFrames, logged: stream.Status{State: stream.Offline, Cause: awaitingFrames},
+			logs: rate.NewLimiter(rate.Every(time.Minute), 6)},
+	}
+	l.ctx, l.cancel = context.WithCancel(f.ctx)
+	r.lanes[camera] = l
+	return l, nil
+}
+
+// prepare runs the source's New, and returns what delivers its frames and then closes its lanes.
+func (f *Feed) prepare() (serve func() error) {
+	var deliver func(context.Context) error
+	err := contain(f.Log, func() (err error) {
+		deliver, err = f.source.newSource(f.source.settings, f)
+		return err
+	})
+	return func() error {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", f.source.id, err)
+		} else if err = contain(f.Log, func() error { return deliver(f.ctx) }); f.ctx.Err() != nil {
+			err = nil
+		}
+		lanes := f.run.openLanes(func(l *Lane) bool { return l.feed == f })
+		for _, l := range lanes {
+			l.shut(f.endReason())
+		}
+		for _, l := range lanes {
+			if failure := l.Close(); !errors.Is(err, failure) {
+				err = errors.Join(err, failure)
+			}
+		}
+		return err
+	}
+}
+
+// endReason is why a lane ends that is closed now.
+func (f *Feed) endReason() stream.Reason {
+	switch cause := context.Cause(f.ctx); {
+	case cause == nil:
+		return stream.ReasonStreamEnded
+	case errors.Is(cause, errReload):
+		return stream.ReasonReload
+	}
+	return stream.ReasonStopped
+}

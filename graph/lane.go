@@ -1,0 +1,239 @@
+package graph
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/streamrec/streamrec/stream"
+)
+
+const (
+	// A file's frames cross to the stages in batches, to spread the cost of
+	// waking a goroutine. A live frame never waits for the next.
+	fileBatch = 8
+	fileQueue = 2
+	// A live queue is bounded in frames and in bytes, as well as by maxLag.
+	liveQueue      = 512
+	liveQueueBytes = 64 << 20
+)
+
+// Lane is one camera's path through the stages. It is safe for concurrent use.
+type Lane struct {
+	run         *Running
+	feed        *Feed
+	camera      string
+	live, guest bool
+	log         *slog.Logger
+	want        Want
+	meters      cameraMeters
+	ctx         context.Context
+	cancel      context.CancelFunc
+
+	// newest is the latest chain, which may have been retired.
+	newest     atomic.Pointer[chain]
+	lastScored atomic.Pointer[time.Time]
+	load       load
+
+	mu      sync.Mutex
+	route   route
+	chain   *chain
+	filling *batch
+	closed  bool
+	health  health
+	turn    turn
+}
+
+// batch is frames on their way to the stages, each with a reference.
+type batch struct {
+	frames []*stream.Frame
+	// due is when a live frame would have arrived on an idle machine.
+	due time.Time
+	// stretch counts the lane's rests before this frame.
+	stretch int64
+}
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+// Context ends when the lane is closed, by anyone, or when its source is to stop.
+func (l *Lane) Context() context.Context { return l.ctx }
+
+// Log names the camera.
+func (l *Lane) Log() *slog.Logger { return l.log }
+
+// Want is the most that the lane can use.
+func (l *Lane) Want() Want { return l.want }
+
+// Push offers the next frame, and marks the camera online. It sets f.Camera, and
+// f.Break after shedding; the source sets the rest of the Stamp, and afterwards
+// releases f.
+//
+// A live lane never blocks, and its only error is ErrLaneClosed. Any other waits
+// for room, and returns a stage's failure or the context's error, which the
+// source then returns.
+func (l *Lane) Push(f *stream.Frame) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return ErrLaneClosed
+	}
+	f.Camera = l.camera
+	l.meters.received.Inc()
+	if l.live {
+		l.pushLive(f, time.Now())
+		return nil
+	}
+	if err := l.ctx.Err(); err != nil {
+		return err
+	}
+	if l.add(f); len(l.filling.frames) == fileBatch {
+		l.flush()
+	}
+	return l.chain.err()
+}
+
+func (l *Lane) pushLive(f *stream.Frame, now time.Time) {
+	l.arrived(now)
+	if l.checkFailure(now); now.Before(l.health.retryAt) {
+		l.meters.drop(DropFailed, 1)
+		return
+	}
+	if l.chain != nil && (len(l.chain.queue) == liveQueue || l.load.bytes.Load() > liveQueueBytes) {
+		l.rest(now)
+	}
+	if l.turn.resting {
+		l.shed(1, now)
+		return
+	}
+	due := l.turn.admit(f, now)
+	l.load.bytes.Add(int64(len(f.Pix)))
+	l.add(f)
+	l.filling.due, l.filling.stretch = due, l.load.stretch.Load()
+	l.flush()
+	if l.health.status.State == stream.Offline || l.health.status.State == "" {
+		l.announce(now)
+	}
+}
+
+// add puts f in the batch that is filling, and starts the stages if need be.
+func (l *Lane) add(f *stream.Frame) {
+	if l.chain == nil {
+		size := fileQueue
+		if l.live {
+			size = liveQueue
+		}
+		c := &chain{route: l.route, lane: l, queue: make(chan any, size), done: make(chan struct{})}
+		previous := l.newest.Swap(c)
+		l.chain = c
+		go func() {
+			// The old stages' last events come before the new ones' first.
+			if previous != nil {
+				<-previous.done
+			}
+			c.run()
+		}()
+	}
+	if l.filling == nil {
+		l.filling = batches.Get().(*batch)
+	}
+	f.Retain()
+	l.filling.frames = append(l.filling.frames, f)
+}
+
+func (l *Lane) flush() {
+	if l.filling != nil {
+		l.chain.queue <- l.filling
+		l.filling = nil
+	}
+}
+
+// consume runs on the chain's goroutine, and takes no lock that Push holds.
+func (l *Lane) consume(c *chain, b *batch, analyse func(any)) {
+	for _, f := range b.frames {
+		switch {
+		case c.err() != nil:
+			l.meters.drop(DropFailed, 1)
+		case l.run.hurry.Load(), l.live && !l.load.timely(b, l.meters.delay):
+			l.meters.drop(DropOverload, 1)
+		default:
+			analyse(f)
+			l.meters.analysed.Inc()
+		}
+		if l.live {
+			l.load.bytes.Add(-int64(len(f.Pix)))
+		}
+		f.Release()
+	}
+	clear(b.frames)
+	b.frames = b.frames[:0]
+	batches.Put(b)
+}
+
+// observe notes a value that no later stage refines.
+func (l *Lane) observe(v any) {
+	switch v := v.(type) {
+	case *stream.Scores:
+		now := time.Now()
+		l.lastScored.Store(&now)
+		l.meters.scored.Set(float64(now.UnixMilli()) / 1000)
+	case *stream.Event:
+		if v.Type == stream.EventStart {
+			l.run.metrics.events.WithLabelValues(v.Label).Inc()
+		}
+	}
+}
+
+// retire lets the stages finish what is queued and end. The next frame starts new ones.
+func (l *Lane) retire(reason stream.Reason) {
+	if l.chain != nil {
+		l.flush()
+		l.chain.reason = reason
+		close(l.chain.queue)
+		l.chain = nil
+	}
+}
+
+// Drop counts frames that the source did not push.
+func (l *Lane) Drop(cause DropCause, frames int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return
+	}
+	l.meters.received.Add(float64(frames))
+	if now := time.Now(); cause == DropOverload && l.live {
+		l.arrived(now)
+		l.shed(frames, now)
+	} else {
+		l.meters.drop(cause, frames)
+	}
+}
+
+// Close ends the lane and waits for its stages. Unless the lane is live, it
+// returns their failure.
+func (l *Lane) Close() error {
+	l.shut(l.feed.endReason())
+	var err error
+	if c := l.newest.Load(); c != nil {
+		if <-c.done; !l.live {
+			err = c.err()
+		}
+	}
+	l.run.forget(l)
+	l.cancel()
+	return err
+}
+
+// shut is the part of Close that does not wait.
+func (l *Lane) shut(reason stream.Reason) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.closed {
+		l.closed = true
+		l.retire(reason)
+		l.health.offline = string(reason)
+		l.announce(time.Now())
+	}
+}

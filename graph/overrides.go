@@ -1,0 +1,70 @@
+package graph
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/streamrec/streamrec/config"
+)
+
+// override is one entry under "cameras".
+type override struct {
+	config.Camera
+	pattern *regexp.Regexp
+}
+
+func (p *Pipeline) setOverrides(cameras []config.Camera, errs *config.Errors) {
+	// With guests or inputs, the file cannot know its cameras' names.
+	closed := len(p.options.Inputs) == 0 &&
+		!slices.ContainsFunc(p.sources, func(n *node) bool { return n.declaration == nil || n.guests })
+	for _, c := range cameras {
+		glob := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(c.Pattern.Text, "")), `\*`, ".*")
+		o := override{c, regexp.MustCompile("(?s)^" + glob + "$")}
+		p.cameras = append(p.cameras, o)
+		if sources := names(p.sources); closed && !slices.ContainsFunc(sources, o.pattern.MatchString) {
+			errs.Add(c.Pattern.Position, "camera %q: matches no source%s", c.Pattern.Text, config.Suggest(c.Pattern.Text, sources))
+		}
+		for _, e := range c.Stages {
+			if find(p.stages, e.Name.Text) == nil {
+				errs.Add(e.Name.Position, "camera %q: %q is neither model nor a stage%s",
+					c.Pattern.Text, e.Name.Text, config.Suggest(e.Name.Text, append(names(p.stages), "model")))
+			}
+		}
+	}
+}
+
+// overridesOf returns the patterns that match a camera in the file's order, and then its own entry.
+func (p *Pipeline) overridesOf(camera string) []override {
+	var patterns, own []override
+	for _, o := range p.cameras {
+		if o.Pattern.Text == camera {
+			own = append(own, o)
+		} else if o.pattern.MatchString(camera) {
+			patterns = append(patterns, o)
+		}
+	}
+	return append(patterns, own...)
+}
+
+// layers returns everything that is said about a stage: in its own entry, in
+// the overrides, and in Options.Set.
+func (p *Pipeline) layers(stage *node, overrides []override, errs *config.Errors) []*config.Node {
+	layers := slices.Clone(stage.written.Layers)
+	for _, o := range overrides {
+		for _, e := range o.Stages {
+			if e.Name.Text == stage.name {
+				layers = append(layers, e.Settings)
+			}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.options.Set)) {
+		if key, ok := strings.CutPrefix(path, stage.typ+"."); ok {
+			if value := config.ParseValue("flag for "+path, p.options.Set[path], errs); value != nil {
+				layers = append(layers, config.Nest(key, value))
+			}
+		}
+	}
+	return layers
+}

@@ -1,0 +1,278 @@
+package graph
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/streamrec/streamrec/stream"
+)
+
+const (
+	// tick is how often the live lanes are looked over.
+	tick = 200 * time.Millisecond
+	// After a stop, queued frames are analysed for drainFor. Sources and stages
+	// are awaited until lanesDeadline, and sinks until sinksDeadline. The
+	// flush to NATS then ends within two seconds of the stop.
+	drainFor      = 300 * time.Millisecond
+	lanesDeadline = 1100 * time.Millisecond
+	sinksDeadline = 1400 * time.Millisecond
+)
+
+// Running is a started pipeline.
+type Running struct {
+	// NATSURL and HTTPAddr are empty where there is no such server. Port 0 in
+	// nats.listen or listen picks a free one.
+	NATSURL, HTTPAddr string
+
+	ctx     context.Context
+	stop    context.CancelFunc
+	log     *slog.Logger
+	nats    *nats.Conn
+	metrics *metrics
+	// hurry tells the lanes to drop what is queued.
+	hurry atomic.Bool
+
+	wiring           atomic.Pointer[wiring]
+	statuses, tapped *outlet
+	tappedTypes      []reflect.Type
+
+	// changing is held while sources are started or replaced, and guards feeds.
+	changing sync.Mutex
+	feeds    map[string]*Feed
+	// busy counts the sources and reloads. The run ends when it falls to 0.
+	busy     atomic.Int64
+	finished chan struct{}
+	// fileSlots bounds the files that are open at once.
+	fileSlots chan struct{}
+	// chores are the goroutines that end with the run.
+	chores sync.WaitGroup
+	done   chan struct{}
+
+	// mu is never held while a lane's lock is taken.
+	mu       sync.Mutex
+	pipeline *Pipeline
+	lanes    map[string]*Lane
+	errs     []error
+}
+
+// Run is Start and then Wait.
+func (p *Pipeline) Run(ctx context.Context) error {
+	r, err := p.Start(ctx)
+	if err != nil {
+		return err
+	}
+	return r.Wait()
+}
+
+// Start runs the pipeline until its sources end, or until ctx is cancelled and it has drained.
+func (p *Pipeline) Start(ctx context.Context) (*Running, error) {
+	if p.options.NoModel {
+		return nil, errors.New("a pipeline without a model cannot run")
+	}
+	r := &Running{
+		log: p.options.Log, pipeline: p, feeds: map[string]*Feed{}, lanes: map[string]*Lane{},
+		fileSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), finished: make(chan struct{}), done: make(chan struct{}),
+	}
+	r.metrics = newMetrics()
+	r.wiring.Store(new(wiring))
+	closeServices, err := r.openServices(p)
+	if err != nil {
+		return nil, err
+	}
+	r.ctx, r.stop = context.WithCancel(ctx)
+	own := r.openOwnOutlets(p.taps)
+	w, err := r.wire(p, own)
+	if err != nil {
+		r.stop()
+		return nil, errors.Join(err, closeOutlets(own.outlets), closeServices())
+	}
+	r.wiring.Store(w)
+
+	r.busy.Add(1)
+	r.startSources(p.sources)
+	// Subscriptions reach the server before anyone is told that the pipeline has started.
+	if r.nats != nil && r.nats.IsConnected() {
+		_ = r.nats.FlushTimeout(time.Second) // a lost connection subscribes again by itself
+	}
+	r.idle()
+	if p.Live() {
+		r.chores.Go(r.watch)
+	}
+	go func() {
+		defer close(r.done)
+		r.drain(p.Live())
+		r.fail(closeServices())
+	}()
+	return r, nil
+}
+
+// Wait returns once everything has stopped, with the errors of all sources that
+// failed. Cancellation is no error.
+func (r *Running) Wait() error {
+	<-r.done
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return errors.Join(r.errs...)
+}
+
+func (r *Running) fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil && !slices.ContainsFunc(r.errs, func(e error) bool { return e.Error() == err.Error() }) {
+		r.errs = append(r.errs, err)
+	}
+}
+
+// idle undoes a busy.Add(1).
+func (r *Running) idle() {
+	if r.busy.Add(-1) == 0 {
+		close(r.finished)
+	}
+}
+
+// startSources starts the live ones at once, and the files in order as slots come free.
+func (r *Running) startSources(sources []*node) {
+	var files []*Feed
+	for _, source := range sources {
+		f := &Feed{Name: source.name, Log: r.log.With("source", source.name), NATS: r.nats, run: r, source: source, done: make(chan struct{})}
+		f.ctx, f.cancel = context.WithCancelCause(r.ctx)
+		r.feeds[source.name] = f
+		r.busy.Add(1)
+		if source.isLive {
+			go r.serve(f, f.prepare())
+		} else {
+			files = append(files, f)
+		}
+	}
+	go func() {
+		for _, f := range files {
+			select {
+			case r.fileSlots <- struct{}{}:
+				go r.serve(f, func() error {
+					defer func() { <-r.fileSlots }()
+					return f.prepare()()
+				})
+			case <-f.ctx.Done():
+				r.serve(f, func() error { return nil })
+			}
+		}
+	}()
+}
+
+func (r *Running) serve(f *Feed, serve func() error) {
+	err := serve()
+	// Wait reports it too, but with cameras that may be months away.
+	if err != nil && r.current().Live() && r.busy.Load() > 1 {
+		f.Log.Error("source failed", "error", err)
+	}
+	r.fail(err)
+	f.failed.Store(err != nil)
+	f.cancel(nil)
+	close(f.done)
+	r.idle()
+}
+
+// drain waits for the sources and then the sinks. Once the run is told to stop,
+// it abandons those that overstay.
+func (r *Running) drain(live bool) {
+	stopped := sync.OnceValue(time.Now)
+	await := func(done <-chan struct{}, deadline time.Duration, what string) {
+		select {
+		case <-done:
+			return
+		case <-r.ctx.Done():
+		}
+		hurry := time.AfterFunc(drainFor, func() { r.hurry.Store(true) })
+		defer hurry.Stop()
+		select {
+		case <-done:
+		case <-time.After(time.Until(stopped().Add(deadline))):
+			r.fail(fmt.Errorf("%s did not stop in time, so events may be missing", what))
+		}
+	}
+	await(r.finished, lanesDeadline, "a source or stage")
+	// The stages of a source that is stuck can still end their events.
+	for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
+		l.shut(l.feed.endReason())
+		if c := l.newest.Load(); c != nil {
+			await(c.done, (lanesDeadline+sinksDeadline)/2, "a source or stage")
+		}
+	}
+
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		// A live run has logged and counted its sinks' errors, which may be long past.
+		if err := closeOutlets(r.wiring.Load().outlets); !live {
+			r.fail(err)
+		}
+		r.stop()
+		r.chores.Wait()
+	}()
+	await(closed, sinksDeadline, "a sink")
+}
+
+// watch looks over the live lanes until the run stops.
+func (r *Running) watch() {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var rota rota
+	for {
+		select {
+		case <-r.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		now, limits := time.Now(), r.current().site.Limits
+		var seats []seat
+		for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
+			if l.watch(now, limits.Silence, limits.Idle) {
+				l.shut(stream.ReasonStreamEnded)
+				r.chores.Go(func() { _ = l.Close() }) // a live lane's Close has no error
+			} else if s, ok := l.seat(now); ok {
+				seats = append(seats, s)
+			}
+		}
+		rota.assign(seats, now)
+	}
+}
+
+func (r *Running) current() *Pipeline {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.pipeline
+}
+
+func (r *Running) openLanes(keep func(*Lane) bool) []*Lane {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var lanes []*Lane
+	for _, l := range r.lanes {
+		if keep(l) {
+			lanes = append(lanes, l)
+		}
+	}
+	slices.SortFunc(lanes, func(a, b *Lane) int { return cmp.Compare(a.camera, b.camera) })
+	return lanes
+}
+
+// forget frees a closed lane's name and metrics.
+func (r *Running) forget(l *Lane) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lanes[l.camera] == l {
+		delete(r.lanes, l.camera)
+		r.metrics.forget(l.camera)
+	}
+}

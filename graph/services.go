@@ -1,0 +1,72 @@
+package graph
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/bus"
+	"github.com/streamrec/streamrec/stream"
+)
+
+// openServices starts NATS and the HTTP listener, where the sources are live or
+// the pipeline asks for them, and returns what closes them.
+func (r *Running) openServices(p *Pipeline) (closeAll func() error, err error) {
+	closeNATS := func() error { return nil }
+	if s := p.site.NATS; p.Live() || s.URL != "" || s.Listen != "" {
+		b, err := bus.Open(s, string(p.site.DataDir), r.log)
+		if err != nil {
+			return nil, err
+		}
+		r.nats, r.NATSURL, closeNATS = b.Conn, b.URL, b.Close
+	}
+	if listen := p.site.Listen; listen == listenOff || listen == "" && !p.Live() {
+		return closeNATS, nil
+	}
+
+	listener, err := net.Listen("tcp", cmp.Or(p.site.Listen, config.DefaultListen))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%w (choose another address with --listen)", err), closeNATS())
+	}
+	r.HTTPAddr = listener.Addr().String()
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", r.serveHealth)
+	mux.Handle("GET /metrics", promhttp.HandlerFor(r.metrics.registry(r), promhttp.HandlerOpts{}))
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			r.log.Error("the HTTP listener failed", "error", err)
+		}
+	})
+	return func() error {
+		defer serving.Wait()
+		return errors.Join(server.Close(), closeNATS())
+	}, nil
+}
+
+// serveHealth fails only while events cannot be published. A camera that is
+// down is no reason for a supervisor to restart the others.
+func (r *Running) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	health := struct {
+		Status  string               `json:"status"`
+		Cameras map[stream.State]int `json:"cameras"`
+	}{"ok", map[stream.State]int{}}
+	for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
+		health.Cameras[l.currentState()]++
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if r.nats != nil && !r.nats.IsConnected() {
+		health.Status = "NATS is unreachable"
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}
+	_ = json.NewEncoder(w).Encode(health) // it fails only if the client has gone
+}
