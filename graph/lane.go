@@ -36,6 +36,8 @@ type Lane struct {
 	newest     atomic.Pointer[chain]
 	lastScored atomic.Pointer[time.Time]
 	load       load
+	// room has a token for each frame from PushWait that is not yet analysed.
+	room chan struct{}
 
 	mu      sync.Mutex
 	route   route
@@ -53,6 +55,8 @@ type batch struct {
 	due time.Time
 	// stretch counts the lane's rests before this frame.
 	stretch int64
+	// patient says that the frame came from PushWait.
+	patient bool
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
@@ -155,7 +159,7 @@ func (l *Lane) consume(c *chain, b *batch, analyse func(any)) {
 		switch {
 		case c.err() != nil:
 			l.meters.drop(DropFailed, 1)
-		case l.run.hurry.Load(), l.live && !l.load.timely(b, l.meters.delay):
+		case l.run.hurry.Load(), l.live && !b.patient && !l.load.timely(b, l.meters.delay):
 			l.meters.drop(DropOverload, 1)
 		default:
 			analyse(f)
@@ -166,8 +170,11 @@ func (l *Lane) consume(c *chain, b *batch, analyse func(any)) {
 		}
 		f.Release()
 	}
+	if b.patient {
+		<-l.room
+	}
 	clear(b.frames)
-	b.frames = b.frames[:0]
+	b.frames, b.patient = b.frames[:0], false
 	batches.Put(b)
 }
 

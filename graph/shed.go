@@ -61,6 +61,8 @@ type turn struct {
 	lastShed time.Time
 	// broken says that frames were shed since the last one that was admitted.
 	broken bool
+	// patient says that the last frame came from PushWait, so the lane takes no turns.
+	patient bool
 	// transit is the least time that frames have taken from their stamps to
 	// Push, and pushed is when the last one came.
 	transit time.Duration
@@ -72,6 +74,7 @@ func (t *turn) admit(f *stream.Frame, now time.Time) time.Time {
 	if t.broken {
 		f.Break, t.broken = stream.Shed, false
 	}
+	t.patient = false
 	var transit time.Duration
 	if !f.Time.IsZero() {
 		transit = now.Sub(f.Time)
@@ -121,7 +124,7 @@ func (l *Lane) seat(now time.Time) (s seat, ok bool) {
 	if !l.turn.since.IsZero() {
 		s.age = now.Sub(l.turn.since)
 	}
-	return s, !l.closed && l.health.offline == ""
+	return s, !l.closed && l.health.offline == "" && !l.turn.patient
 }
 
 func (l *Lane) setResting(resting bool, now time.Time) {

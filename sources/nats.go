@@ -59,10 +59,6 @@ func subscribe(settings natsSettings, feed *graph.Feed) (func(context.Context) e
 	if err != nil {
 		return nil, fmt.Errorf("subscribing to %s: %w", settings.Subject, err)
 	}
-	// The server must know of us before anyone is told to publish. One that is away is told when it returns.
-	if feed.NATS.IsConnected() {
-		_ = feed.NATS.FlushTimeout(time.Second)
-	}
 	s := &subscriber{
 		feed: feed, guests: map[string]*guest{},
 		decoding: make(chan struct{}, runtime.GOMAXPROCS(0)), seldom: rate.Sometimes{Interval: time.Minute},

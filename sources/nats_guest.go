@@ -154,7 +154,7 @@ func (g *guest) deliver(ctx context.Context, lane *graph.Lane, order *frameOrder
 	defer f.Release()
 	f.Offset, f.Time, f.Break, order.pending = offset, d.arrived, order.pending, stream.Continuous
 	if d.msg.Reply != "" {
-		return graph.DropRefused, lane.Push(f)
+		return graph.DropRefused, lane.PushWait(f)
 	}
 	return graph.DropRefused, lane.Push(f)
 }

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/bus"
 	"github.com/streamrec/streamrec/internal/framemsg"
 	"github.com/streamrec/streamrec/internal/video"
@@ -41,7 +40,7 @@ With --raw --fast, "streamrec run" gives exactly the scores that it gives for th
 				return usageError{err}
 			}
 			path := args[0]
-			publisher.Camera = cmp.Or(publisher.Camera, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+			publisher.Camera = cmp.Or(publisher.Camera, graph.CameraName(path))
 			r, err := video.Open(cmd.Context(), path, options)
 			if err != nil {
 				return err
