@@ -91,6 +91,7 @@ func (c *chain) run() {
 	}
 	head.run(c)
 	running.Wait()
+	c.segments.Store(nil) // an offline lane keeps its last chain, but not the stages' memory
 }
 
 func readers(n *node) []*node {
@@ -134,5 +135,16 @@ func (c *chain) fill(s *segment, n *node) func(any) {
 		}
 		lane.run.deliver(n.id, v, !lane.live)
 		next(v)
+	}
+}
+
+// addDepths adds the lengths of the queues to those of the stages that read them.
+func (c *chain) addDepths(depths map[string]int) {
+	if segments := c.segments.Load(); segments != nil {
+		for _, s := range *segments {
+			if len(s.steps) > 0 {
+				depths[s.steps[0].name] += len(s.in)
+			}
+		}
 	}
 }

@@ -105,12 +105,8 @@ func (s snapshot) Collect(out chan<- prometheus.Metric) {
 		if l.live {
 			out <- prometheus.MustNewConstMetric(cameraState, prometheus.GaugeValue, 1, l.camera, string(l.currentState()))
 		}
-		if c := l.newest.Load(); c != nil && c.segments.Load() != nil {
-			for _, segment := range *c.segments.Load() {
-				if len(segment.steps) > 0 {
-					depths[segment.steps[0].name] += len(segment.in)
-				}
-			}
+		if c := l.newest.Load(); c != nil {
+			c.addDepths(depths)
 		}
 	}
 	for stage, depth := range depths {

@@ -117,6 +117,9 @@ func (p *Pipeline) Start(ctx context.Context) (*Running, error) {
 	return r, nil
 }
 
+// Done is closed once everything has stopped.
+func (r *Running) Done() <-chan struct{} { return r.done }
+
 // Wait returns once everything has stopped, with the errors of all sources that
 // failed. Cancellation is no error.
 func (r *Running) Wait() error {

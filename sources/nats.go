@@ -34,8 +34,9 @@ func init() {
 			}
 			return nil
 		},
-		Live: func(natsSettings) bool { return true },
-		New:  subscribe,
+		Guests: true,
+		Live:   func(natsSettings) bool { return true },
+		New:    subscribe,
 	})
 }
 

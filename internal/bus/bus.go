@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -53,10 +54,11 @@ func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) 
 }
 
 // Dial is for commands that have nothing to do without a server: it fails if
-// none answers now, and reconnects for ever afterwards. An empty url is the
-// embedded server of a local "streamrec run".
+// none answers now, and reconnects for ever afterwards. An empty url is $NATS_URL,
+// which keeps a password out of the arguments, or else the embedded server of a
+// local "streamrec run".
 func Dial(url config.URL, log *slog.Logger) (*nats.Conn, error) {
-	return connect(cmp.Or(url, "nats://"+config.DefaultNATSListen), log, nil)
+	return connect(cmp.Or(url, config.URL(os.Getenv("NATS_URL")), "nats://"+config.DefaultNATSListen), log, nil)
 }
 
 func credentials(settings config.NATS) []nats.Option {

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamrec/streamrec"
+	"github.com/streamrec/streamrec/graph"
+)
+
+func init() { commands = append(commands, newCheckCommand) }
+
+func newCheckCommand() *cobra.Command {
+	var options graph.Options
+	cmd := &cobra.Command{
+		Use:   "check [FILE]",
+		Short: "Find the mistakes in a pipeline",
+		Long: `Check a pipeline and its models, without opening any camera or port.
+FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path := findLocalPipeline()
+			if len(args) > 0 {
+				path = args[0]
+			}
+			p, err := streamrec.Load(path, options)
+			if err != nil {
+				return err
+			}
+			report := cmp.Or(path, graph.BaseName) + ": ok\n"
+			for _, kind := range []graph.Kind{graph.KindSource, graph.KindStage, graph.KindSink} {
+				report += fmt.Sprintf("  %-8s %s\n", kind+"s:", cmp.Or(printable(strings.Join(p.Names(kind), ", ")), "none"))
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), report)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&options.ModelPath, "model", "", "check against this model `file`")
+	return cmd
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/streamrec/streamrec"
+	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/stream"
+)
+
+// localPipeline is the file that run and check look for in the working directory.
+const localPipeline = "pipeline.yaml"
+
+func init() { commands = append(commands, newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var (
+		path    string
+		options graph.Options
+		out     printer
+		windows bool
+	)
+	cmd := &cobra.Command{
+		Use:   "run [INPUT...]",
+		Short: "Recognise actions in files, cameras or frames from NATS",
+		Long: `Run a pipeline and print its events. An INPUT is a video file or a camera's URL;
+inputs replace the pipeline's sources.
+
+Without -c, the pipeline is ./pipeline.yaml if there is one and no INPUT is given.
+Otherwise it is the built-in one, which with no INPUT takes its frames from NATS.
+With live sources, SIGHUP reloads the pipeline and its models.`,
+		RunE: func(cmd *cobra.Command, inputs []string) error {
+			if options.Inputs = inputs; path == "" && len(inputs) == 0 {
+				path = findLocalPipeline()
+			}
+			load := func() (*graph.Pipeline, error) { return streamrec.Load(path, options) }
+			p, err := load()
+			if err != nil {
+				return err
+			}
+			out.w, out.clock = cmd.OutOrStdout(), p.Live()
+			graph.Tap(p, out.event)
+			if windows {
+				graph.Tap(p, out.window)
+			}
+			if p.Live() {
+				return runLive(cmd.Context(), p, load)
+			}
+			return runFiles(cmd.Context(), p)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&path, "config", "c", "", "the pipeline `file`")
+	flags.StringVar(&options.ModelPath, "model", "", "the model `file` for every camera (default: the pipeline's, or the starter model)")
+	flags.StringVar((*string)(&options.NATS), "nats", "", "an external NATS server's `URL` (default: an embedded server, with live sources)")
+	flags.StringVar(&options.Listen, "listen", "", "the `address` of /healthz and /metrics, or off (default: 127.0.0.1:8420, with live sources)")
+	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` for the embedded NATS server's JetStream data")
+	flags.BoolVar(&out.json, "json", false, "print one JSON object to a line")
+	flags.BoolVar(&windows, "windows", false, "print the scores of every window too")
+	return cmd
+}
+
+// findLocalPipeline returns the empty path, that of the built-in pipeline, if there is none.
+func findLocalPipeline() string {
+	if _, err := os.Lstat(localPipeline); err != nil {
+		return ""
+	}
+	return localPipeline
+}
+
+func runFiles(ctx context.Context, p *graph.Pipeline) error {
+	var events int
+	graph.Tap(p, func(e *stream.Event) error {
+		if e.Type == stream.EventStart {
+			events++
+		}
+		return nil
+	})
+	if err := p.Run(ctx); err != nil {
+		return err
+	}
+	if ctx.Err() == nil {
+		slog.Info("done", "inputs", len(p.Names(graph.KindSource)), "events", events)
+	}
+	return nil
+}
+
+func runLive(ctx context.Context, p *graph.Pipeline, load func() (*graph.Pipeline, error)) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	r, err := p.Start(ctx)
+	if err != nil {
+		return err
+	}
+	slog.Info("running", "sources", len(p.Names(graph.KindSource)), "nats", r.NATSURL, "http", r.HTTPAddr)
+	for {
+		select {
+		case <-r.Done():
+			return r.Wait()
+		case <-hangups:
+		}
+		next, err := load()
+		if err == nil {
+			err = r.Reload(next)
+		}
+		if err != nil {
+			slog.Error("not reloaded; the old pipeline goes on", "error", err)
+		} else {
+			slog.Info("reloaded", "sources", len(next.Names(graph.KindSource)))
+		}
+	}
+}
