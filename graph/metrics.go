@@ -1,8 +1,11 @@
 package graph
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	dto "github.com/prometheus/client_model/go"
 )
 
 // metrics are a run's counters and gauges. docs/operating.md lists them.
@@ -31,6 +34,13 @@ func newMetrics() *metrics {
 		events:        counter("events_total", "Events that started.", "label"),
 		sinkLost:      counter("sink_lost_total", "Messages that a sink refused or had no room for.", "sink"),
 	}
+}
+
+// StageTime is the elapsed time in the named stage so far, over all cameras.
+func (r *Running) StageTime(stage string) time.Duration {
+	var m dto.Metric
+	_ = r.metrics.stageSeconds.WithLabelValues(stage).Write(&m) // a counter cannot fail to
+	return time.Duration(m.GetCounter().GetValue() * float64(time.Second))
 }
 
 // cameraMeters spare a lane the lookup by label on every frame.
