@@ -13,19 +13,29 @@ import (
 // goroutine. Training uses it to get what live video would give.
 type Section[In any] struct {
 	steps []*step
+	push  func(any)
 	want  Want
 	err   error
 }
 
 // NewSection makes the stages from the first that reads *In to the first that
-// emits *Out, and lends each *Out to each. It may be called from several goroutines.
+// emits *Out, and lends each *Out to each. Where the two are one type, it makes
+// all the stages in a row that keep it, which may be none. It may be called from several goroutines.
 func NewSection[In, Out any](p *Pipeline, camera string, each func(*Out) error) (*Section[In], error) {
 	in, out := reflect.TypeFor[In](), reflect.TypeFor[Out]()
 	var path []*node
 	if first := slices.IndexFunc(p.stages, func(n *node) bool { return n.in == in }); first >= 0 {
 		path = pathTo(p.stages[first], out)
 	}
-	if path == nil {
+	for in == out && path != nil {
+		last := path[len(path)-1]
+		next := slices.IndexFunc(last.to, func(n *node) bool { return n.out == out })
+		if next < 0 {
+			break
+		}
+		path = append(path, last.to[next])
+	}
+	if path == nil && in != out {
 		return nil, fmt.Errorf("the pipeline has no stages that lead from %s to %s", typeName(in), typeName(out))
 	}
 	plan, err := p.planOf(camera)
@@ -33,7 +43,7 @@ func NewSection[In, Out any](p *Pipeline, camera string, each func(*Out) error) 
 		return nil, err
 	}
 
-	s := &Section[In]{steps: make([]*step, len(path)), want: plan.want(path[:1])}
+	s := &Section[In]{steps: make([]*step, len(path)), want: plan.want(path[:min(len(path), 1)])}
 	fail := func(err error) { s.err = cmp.Or(s.err, err) }
 	next := func(v any) {
 		if s.err == nil {
@@ -46,6 +56,7 @@ func NewSection[In, Out any](p *Pipeline, camera string, each func(*Out) error) 
 		s.steps[i].start(plan.settings[stage], next)
 		next = s.steps[i].push
 	}
+	s.push = next
 	if s.err != nil {
 		return nil, s.Close()
 	}
@@ -71,7 +82,7 @@ func (s *Section[In]) Want() Want { return s.want }
 // Push lends a value to the first stage, and returns when the last is done with it.
 func (s *Section[In]) Push(v *In) error {
 	if s.err == nil {
-		s.steps[0].push(v)
+		s.push(v)
 	}
 	return s.err
 }

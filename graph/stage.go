@@ -89,3 +89,12 @@ type processor struct {
 	process func(any) error
 	end     func(stream.Reason) error
 }
+
+// Func is a Processor that holds nothing back, and so has nothing to do at the end.
+type Func[In, Out any] func(in *In, emit func(*Out)) error
+
+// Process calls f.
+func (f Func[In, Out]) Process(in *In, emit func(*Out)) error { return f(in, emit) }
+
+// End does nothing.
+func (Func[In, Out]) End(stream.Reason, func(*Out)) error { return nil }

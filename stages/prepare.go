@@ -7,13 +7,14 @@ import (
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/flow"
 	"github.com/streamrec/streamrec/internal/scene"
 	"github.com/streamrec/streamrec/internal/video"
 	"github.com/streamrec/streamrec/stream"
 )
 
 type prepareSettings struct {
-	Height       int              `yaml:"height" doc:"The height in pixels at which frames are analysed. The width follows, rounded to a multiple of 16." min:"32" max:"2160" is:"feature"`
+	Height       int              `yaml:"height" doc:"The height in pixels at which frames are analysed, a multiple of 16. The width follows, rounded to one." min:"32" max:"2160" is:"feature"`
 	Rate         float64          `yaml:"rate" doc:"The top rate, in frames a second, at which video is analysed. At 15, 30 fps becomes 15, 25 becomes 12.5 and 10 stays." min:"2" max:"1000" is:"feature"`
 	Masks        []stream.Polygon `yaml:"masks" doc:"Areas to ignore, as polygons of [x, y] points in fractions of the frame."`
 	FrozenAfter  time.Duration    `yaml:"frozen_after" doc:"A camera whose picture stays exactly the same for this long is frozen. Keep it above the time between its key frames. 0s turns the check off." min:"0s"`
@@ -29,14 +30,17 @@ func init() {
 		Type:     "prepare",
 		Doc:      "Brings frames to one height and rate, paints over masks, and notices scene cuts and frozen or covered cameras.",
 		Defaults: defaultPrepare,
-		Check:    prepareSettings.checkMasks,
+		Check:    prepareSettings.check,
 		Want:     func(s prepareSettings) graph.Want { return graph.Want{Height: s.Height, Rate: s.Rate} },
 		New:      newPrepare,
 	})
 }
 
-func (s prepareSettings) checkMasks() error {
+func (s prepareSettings) check() error {
 	var mistakes []error
+	if s.Height%flow.Unit != 0 {
+		mistakes = append(mistakes, config.Invalid("height", "height %d is not a multiple of %d", s.Height, flow.Unit))
+	}
 	for i, mask := range s.Masks {
 		if err := mask.Check(); err != nil {
 			mistakes = append(mistakes, config.Invalid(fmt.Sprint("masks.", i), "mask %d: %v", i+1, err))

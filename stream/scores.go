@@ -22,6 +22,8 @@ type Scores struct {
 type GroupScores struct {
 	// ID stays the same from hop to hop while the group lasts.
 	ID int
+	// Salience is how much of the group moves and for how long, with each part's weight applied.
+	Salience float32
 	// Scores holds each label's calibrated score, from 0 to 1. They sum to 1.
 	Scores []float32
 	// Boxes holds, for each label, the box around the motion parts that raise its score.

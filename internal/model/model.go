@@ -1,23 +1,74 @@
-// Package model holds what training learns.
+// Package model holds what training learns, and its file.
 package model
 
 import (
 	"encoding/json"
 	"errors"
+	"slices"
+	"sync"
+
+	"github.com/streamrec/streamrec/internal/classify"
+	"github.com/streamrec/streamrec/internal/describe"
+	"github.com/streamrec/streamrec/internal/fisher"
+	"github.com/streamrec/streamrec/internal/parts"
 )
 
-// Model is a trained recogniser.
+// Model is a trained recogniser. It is not changed once it is in use.
 type Model struct {
-	ID     string
+	// ID is the start of its file's checksum. Events carry it.
+	ID     string `cbor:"-"`
 	Labels []string
+	// Features is the version of the feature algorithm that it was trained on.
+	Features int
 	// Settings holds, by stage type, the settings that shaped the features.
 	Settings map[string]json.RawMessage
+	// Codebooks has one for each of describe.Kinds.
+	Codebooks []*fisher.Codebook
+	// Parts is nil where parts are not weighted.
+	Parts      *parts.Weights
+	Classifier *classify.Classifier
+
+	prepare  sync.Once
+	encoders []*fisher.Encoder
 }
 
-// Load reads a model file.
-func Load(string) (*Model, error) { return nil, errors.ErrUnsupported }
+// Features is the version of the feature algorithm in this program. Any change
+// to the descriptors that a given video yields needs a new one.
+const Features = 1
 
-// Starter returns the built-in model.
-func Starter() (*Model, error) {
-	return &Model{ID: "starter", Labels: []string{"fight", "normal"}}, nil
+// Encoders returns the Codebooks, ready for use.
+func (m *Model) Encoders() []*fisher.Encoder {
+	m.prepare.Do(func() {
+		for _, c := range m.Codebooks {
+			m.encoders = append(m.encoders, fisher.NewEncoder(c))
+		}
+	})
+	return m.encoders
+}
+
+// Finder returns what turns trajectories into this model's weighted parts.
+func (m *Model) Finder() parts.Finder { return parts.Finder{Encoders: m.Encoders(), Weights: m.Parts} }
+
+// check makes sure that the pieces fit each other, so that no file can make a stage index out of range.
+func (m *Model) check() error {
+	mismatch := errors.New("its parts do not fit together")
+	if len(m.Labels) < 2 || len(m.Codebooks) != len(describe.Kinds) || slices.Contains(m.Codebooks, nil) || m.Classifier == nil {
+		return mismatch
+	}
+	gaussians, size := len(m.Codebooks[0].Prior), 0
+	for kind, c := range m.Codebooks {
+		if c.Dim() == 0 || gaussians < fisher.Top || gaussians > fisher.MaxGaussians || len(c.Prior) != gaussians ||
+			len(c.Projection) != describe.Kinds[kind].Size*c.Dim() || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) {
+			return mismatch
+		}
+		size += c.Size()
+	}
+	if p := m.Parts; p != nil && (p.Labels != len(m.Labels) || len(p.Words) != p.Labels*gaussians*len(m.Codebooks)) {
+		return mismatch
+	}
+	if c := m.Classifier; len(c.Bias) != len(m.Labels) || len(c.Weights) != len(m.Labels) ||
+		slices.ContainsFunc(c.Weights, func(w []float32) bool { return len(w) != size }) {
+		return mismatch
+	}
+	return nil
 }

@@ -202,14 +202,14 @@ func affine1(set Set, dst, x, matrix, bias []float32, dstStride, xStride, depth 
 	}
 }
 
-func nearPeak(set Set, x []float32, margin float32, marks []uint8) float32 {
+func lowest(set Set, dst []uint32, x []float32) {
 	switch set {
 	case AVX512:
-		return nearPeakAVX512(x, margin, marks)
+		lowestAVX512(dst, x)
 	case AVX2:
-		return nearPeakAVX2(x, margin, marks)
+		lowestAVX2(dst, x)
 	default:
-		return nearPeakGo(x, margin, marks)
+		lowestGo(dst, x)
 	}
 }
 

@@ -76,8 +76,8 @@ func affine1(set Set, dst, x, matrix, bias []float32, dstStride, xStride, depth 
 	affine1Go(dst, x, matrix, bias, dstStride, xStride, depth)
 }
 
-func nearPeak(set Set, x []float32, margin float32, marks []uint8) float32 {
-	return nearPeakGo(x, margin, marks)
+func lowest(set Set, dst []uint32, x []float32) {
+	lowestGo(dst, x)
 }
 
 func gradients(set Set, dst, sums, mean, perSigma []float32, count, scale float32) {

@@ -113,10 +113,10 @@ func affine1AVX2(dst []float32, x []float32, matrix []float32, bias []float32, d
 func affine1AVX512(dst []float32, x []float32, matrix []float32, bias []float32, dstStride int, xStride int, depth int)
 
 //go:noescape
-func nearPeakAVX2(x []float32, margin float32, marks []uint8) float32
+func lowestAVX2(dst []uint32, x []float32)
 
 //go:noescape
-func nearPeakAVX512(x []float32, margin float32, marks []uint8) float32
+func lowestAVX512(dst []uint32, x []float32)
 
 //go:noescape
 func gradientsAVX2(dst []float32, sums []float32, mean []float32, perSigma []float32, count float32, scale float32)

@@ -4187,93 +4187,333 @@ l66:
 	VZEROUPPER
 	RET
 
-// func nearPeakAVX2(x []float32, margin float32, marks []uint8) float32
+// func lowestAVX2(dst []uint32, x []float32)
 // Requires: AVX, AVX2
-TEXT ·nearPeakAVX2(SB), NOSPLIT, $0-60
-	MOVQ    x_base+0(FP), AX
-	MOVQ    x_len+8(FP), CX
-	MOVQ    marks_base+32(FP), DX
-	VMOVUPS (AX), Y0
+TEXT ·lowestAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	VMOVUPS table20<>+0(SB), Y0
 	MOVQ    $+0, BX
 
 l67:
-	VMAXPS       (AX)(BX*4), Y0, Y0
-	ADDQ         $+8, BX
-	CMPQ         BX, CX
-	JLT          l67
-	VMOVUPS      table16<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y1
-	VMAXPS       Y1, Y0, Y0
-	VMOVUPS      table17<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y1
-	VMAXPS       Y1, Y0, Y0
-	VMOVUPS      table18<>+0(SB), Y1
-	VPERMPS      Y0, Y1, Y1
-	VMAXPS       Y1, Y0, Y0
-	VBROADCASTSS margin+24(FP), Y1
-	VSUBPS       Y1, Y0, Y1
-	MOVQ         $+0, BX
+	VMOVUPS    (CX)(BX*4), Y1
+	VMAXPS     table10<>+0(SB), Y1, Y1
+	VMINPS     table21<>+0(SB), Y1, Y1
+	VCVTTPS2DQ Y1, Y1
+	VPSLLD     $0x0a, Y1, Y1
+	VPADDD     Y0, Y1, Y1
+	VMOVUPS    Y1, (CX)(BX*4)
+	VPADDD     table22<>+0(SB), Y0, Y0
+	ADDQ       $+8, BX
+	CMPQ       BX, DX
+	JLT        l67
+	VMOVUPS    table10<>+0(SB), Y0
+	VMOVUPS    table11<>+0(SB), Y1
+	MOVQ       $+0, BX
 
 l68:
-	VMOVUPS   (AX)(BX*4), Y2
-	VCMPPS    $0x1d, Y1, Y2, Y2
-	VMOVMSKPS Y2, SI
-	MOVB      SI, (DX)
-	SHRQ      $0x08, SI
-	INCQ      DX
-	ADDQ      $+8, BX
-	CMPQ      BX, CX
-	JLT       l68
-	VMOVSS    X0, ret+56(FP)
-	VZEROUPPER
-	RET
-
-// func nearPeakAVX512(x []float32, margin float32, marks []uint8) float32
-// Requires: AVX, AVX512F
-TEXT ·nearPeakAVX512(SB), NOSPLIT, $0-60
-	MOVQ    x_base+0(FP), AX
-	MOVQ    x_len+8(FP), CX
-	MOVQ    marks_base+32(FP), DX
-	VMOVUPS (AX), Z0
+	VMOVUPS (CX)(BX*4), Y2
+	VPSUBD  Y0, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	ADDQ    $+8, BX
+	CMPQ    BX, DX
+	JLT     l68
+	VMOVUPS table16<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table17<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table18<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVSS  X0, (AX)
+	VPADDD  table23<>+0(SB), Y0, Y0
+	VMOVUPS table11<>+0(SB), Y1
 	MOVQ    $+0, BX
 
 l69:
-	VMAXPS       (AX)(BX*4), Z0, Z0
-	ADDQ         $+16, BX
-	CMPQ         BX, CX
-	JLT          l69
-	VMOVUPS      table16<>+0(SB), Z1
-	VPERMPS      Z0, Z1, Z1
-	VMAXPS       Z1, Z0, Z0
-	VMOVUPS      table17<>+0(SB), Z1
-	VPERMPS      Z0, Z1, Z1
-	VMAXPS       Z1, Z0, Z0
-	VMOVUPS      table18<>+0(SB), Z1
-	VPERMPS      Z0, Z1, Z1
-	VMAXPS       Z1, Z0, Z0
-	VMOVUPS      table19<>+0(SB), Z1
-	VPERMPS      Z0, Z1, Z1
-	VMAXPS       Z1, Z0, Z0
-	VBROADCASTSS margin+24(FP), Z1
-	VSUBPS       Z1, Z0, Z1
-	MOVQ         $+0, BX
+	VMOVUPS (CX)(BX*4), Y2
+	VPSUBD  Y0, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	ADDQ    $+8, BX
+	CMPQ    BX, DX
+	JLT     l69
+	VMOVUPS table16<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table17<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table18<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVSS  X0, 4(AX)
+	VPADDD  table23<>+0(SB), Y0, Y0
+	VMOVUPS table11<>+0(SB), Y1
+	MOVQ    $+0, BX
 
 l70:
-	VMOVUPS (AX)(BX*4), Z2
-	VCMPPS  $0x1d, Z1, Z2, K1
-	KMOVW   K1, SI
-	MOVB    SI, (DX)
-	SHRQ    $0x08, SI
-	INCQ    DX
-	MOVB    SI, (DX)
-	SHRQ    $0x08, SI
-	INCQ    DX
-	ADDQ    $+16, BX
-	CMPQ    BX, CX
+	VMOVUPS (CX)(BX*4), Y2
+	VPSUBD  Y0, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	ADDQ    $+8, BX
+	CMPQ    BX, DX
 	JLT     l70
-	VMOVSS  X0, ret+56(FP)
+	VMOVUPS table16<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table17<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table18<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVSS  X0, 8(AX)
+	VPADDD  table23<>+0(SB), Y0, Y0
+	VMOVUPS table11<>+0(SB), Y1
+	MOVQ    $+0, BX
+
+l71:
+	VMOVUPS (CX)(BX*4), Y2
+	VPSUBD  Y0, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	ADDQ    $+8, BX
+	CMPQ    BX, DX
+	JLT     l71
+	VMOVUPS table16<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table17<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS table18<>+0(SB), Y2
+	VPERMPS Y1, Y2, Y2
+	VPMINUD Y2, Y1, Y1
+	VPADDD  Y1, Y0, Y0
+	VMOVSS  X0, 12(AX)
+	VPADDD  table23<>+0(SB), Y0, Y0
 	VZEROUPPER
 	RET
+
+DATA table20<>+0(SB)/4, $0x00000000
+DATA table20<>+4(SB)/4, $0x00000001
+DATA table20<>+8(SB)/4, $0x00000002
+DATA table20<>+12(SB)/4, $0x00000003
+DATA table20<>+16(SB)/4, $0x00000004
+DATA table20<>+20(SB)/4, $0x00000005
+DATA table20<>+24(SB)/4, $0x00000006
+DATA table20<>+28(SB)/4, $0x00000007
+DATA table20<>+32(SB)/4, $0x00000008
+DATA table20<>+36(SB)/4, $0x00000009
+DATA table20<>+40(SB)/4, $0x0000000a
+DATA table20<>+44(SB)/4, $0x0000000b
+DATA table20<>+48(SB)/4, $0x0000000c
+DATA table20<>+52(SB)/4, $0x0000000d
+DATA table20<>+56(SB)/4, $0x0000000e
+DATA table20<>+60(SB)/4, $0x0000000f
+GLOBL table20<>(SB), RODATA|NOPTR, $64
+
+DATA table21<>+0(SB)/4, $0x49fffff8
+DATA table21<>+4(SB)/4, $0x49fffff8
+DATA table21<>+8(SB)/4, $0x49fffff8
+DATA table21<>+12(SB)/4, $0x49fffff8
+DATA table21<>+16(SB)/4, $0x49fffff8
+DATA table21<>+20(SB)/4, $0x49fffff8
+DATA table21<>+24(SB)/4, $0x49fffff8
+DATA table21<>+28(SB)/4, $0x49fffff8
+DATA table21<>+32(SB)/4, $0x49fffff8
+DATA table21<>+36(SB)/4, $0x49fffff8
+DATA table21<>+40(SB)/4, $0x49fffff8
+DATA table21<>+44(SB)/4, $0x49fffff8
+DATA table21<>+48(SB)/4, $0x49fffff8
+DATA table21<>+52(SB)/4, $0x49fffff8
+DATA table21<>+56(SB)/4, $0x49fffff8
+DATA table21<>+60(SB)/4, $0x49fffff8
+GLOBL table21<>(SB), RODATA|NOPTR, $64
+
+DATA table22<>+0(SB)/4, $0x00000008
+DATA table22<>+4(SB)/4, $0x00000008
+DATA table22<>+8(SB)/4, $0x00000008
+DATA table22<>+12(SB)/4, $0x00000008
+DATA table22<>+16(SB)/4, $0x00000008
+DATA table22<>+20(SB)/4, $0x00000008
+DATA table22<>+24(SB)/4, $0x00000008
+DATA table22<>+28(SB)/4, $0x00000008
+DATA table22<>+32(SB)/4, $0x00000008
+DATA table22<>+36(SB)/4, $0x00000008
+DATA table22<>+40(SB)/4, $0x00000008
+DATA table22<>+44(SB)/4, $0x00000008
+DATA table22<>+48(SB)/4, $0x00000008
+DATA table22<>+52(SB)/4, $0x00000008
+DATA table22<>+56(SB)/4, $0x00000008
+DATA table22<>+60(SB)/4, $0x00000008
+GLOBL table22<>(SB), RODATA|NOPTR, $64
+
+DATA table23<>+0(SB)/4, $0x00000001
+DATA table23<>+4(SB)/4, $0x00000001
+DATA table23<>+8(SB)/4, $0x00000001
+DATA table23<>+12(SB)/4, $0x00000001
+DATA table23<>+16(SB)/4, $0x00000001
+DATA table23<>+20(SB)/4, $0x00000001
+DATA table23<>+24(SB)/4, $0x00000001
+DATA table23<>+28(SB)/4, $0x00000001
+DATA table23<>+32(SB)/4, $0x00000001
+DATA table23<>+36(SB)/4, $0x00000001
+DATA table23<>+40(SB)/4, $0x00000001
+DATA table23<>+44(SB)/4, $0x00000001
+DATA table23<>+48(SB)/4, $0x00000001
+DATA table23<>+52(SB)/4, $0x00000001
+DATA table23<>+56(SB)/4, $0x00000001
+DATA table23<>+60(SB)/4, $0x00000001
+GLOBL table23<>(SB), RODATA|NOPTR, $64
+
+// func lowestAVX512(dst []uint32, x []float32)
+// Requires: AVX, AVX512F
+TEXT ·lowestAVX512(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	VMOVUPS table20<>+0(SB), Z0
+	MOVQ    $+0, BX
+
+l72:
+	VMOVUPS    (CX)(BX*4), Z1
+	VMAXPS     table10<>+0(SB), Z1, Z1
+	VMINPS     table21<>+0(SB), Z1, Z1
+	VCVTTPS2DQ Z1, Z1
+	VPSLLD     $0x0a, Z1, Z1
+	VPADDD     Z0, Z1, Z1
+	VMOVUPS    Z1, (CX)(BX*4)
+	VPADDD     table24<>+0(SB), Z0, Z0
+	ADDQ       $+16, BX
+	CMPQ       BX, DX
+	JLT        l72
+	VMOVUPS    table10<>+0(SB), Z0
+	VMOVUPS    table11<>+0(SB), Z1
+	MOVQ       $+0, BX
+
+l73:
+	VMOVUPS (CX)(BX*4), Z2
+	VPSUBD  Z0, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	ADDQ    $+16, BX
+	CMPQ    BX, DX
+	JLT     l73
+	VMOVUPS table16<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table17<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table18<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table19<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVSS  X0, (AX)
+	VPADDD  table23<>+0(SB), Z0, Z0
+	VMOVUPS table11<>+0(SB), Z1
+	MOVQ    $+0, BX
+
+l74:
+	VMOVUPS (CX)(BX*4), Z2
+	VPSUBD  Z0, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	ADDQ    $+16, BX
+	CMPQ    BX, DX
+	JLT     l74
+	VMOVUPS table16<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table17<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table18<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table19<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVSS  X0, 4(AX)
+	VPADDD  table23<>+0(SB), Z0, Z0
+	VMOVUPS table11<>+0(SB), Z1
+	MOVQ    $+0, BX
+
+l75:
+	VMOVUPS (CX)(BX*4), Z2
+	VPSUBD  Z0, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	ADDQ    $+16, BX
+	CMPQ    BX, DX
+	JLT     l75
+	VMOVUPS table16<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table17<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table18<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table19<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVSS  X0, 8(AX)
+	VPADDD  table23<>+0(SB), Z0, Z0
+	VMOVUPS table11<>+0(SB), Z1
+	MOVQ    $+0, BX
+
+l76:
+	VMOVUPS (CX)(BX*4), Z2
+	VPSUBD  Z0, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	ADDQ    $+16, BX
+	CMPQ    BX, DX
+	JLT     l76
+	VMOVUPS table16<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table17<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table18<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS table19<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VPMINUD Z2, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVSS  X0, 12(AX)
+	VPADDD  table23<>+0(SB), Z0, Z0
+	VZEROUPPER
+	RET
+
+DATA table24<>+0(SB)/4, $0x00000010
+DATA table24<>+4(SB)/4, $0x00000010
+DATA table24<>+8(SB)/4, $0x00000010
+DATA table24<>+12(SB)/4, $0x00000010
+DATA table24<>+16(SB)/4, $0x00000010
+DATA table24<>+20(SB)/4, $0x00000010
+DATA table24<>+24(SB)/4, $0x00000010
+DATA table24<>+28(SB)/4, $0x00000010
+DATA table24<>+32(SB)/4, $0x00000010
+DATA table24<>+36(SB)/4, $0x00000010
+DATA table24<>+40(SB)/4, $0x00000010
+DATA table24<>+44(SB)/4, $0x00000010
+DATA table24<>+48(SB)/4, $0x00000010
+DATA table24<>+52(SB)/4, $0x00000010
+DATA table24<>+56(SB)/4, $0x00000010
+DATA table24<>+60(SB)/4, $0x00000010
+GLOBL table24<>(SB), RODATA|NOPTR, $64
 
 // func gradientsAVX2(dst []float32, sums []float32, mean []float32, perSigma []float32, count float32, scale float32)
 // Requires: AVX, FMA3
@@ -4289,7 +4529,7 @@ TEXT ·gradientsAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS scale+100(FP), Y1
 	MOVQ         $+0, R9
 
-l71:
+l77:
 	VMOVUPS      (BX)(R9*4), Y2
 	VMOVUPS      (SI)(R9*4), Y3
 	VMOVUPS      (DX)(R9*4), Y4
@@ -4308,7 +4548,7 @@ l71:
 	VANDPS       table14<>+0(SB), Y3, Y3
 	VXORPS       Y3, Y4, Y3
 	VMOVUPS      Y3, (CX)(R9*4)
-	VMULPS       table20<>+0(SB), Y2, Y2
+	VMULPS       table25<>+0(SB), Y2, Y2
 	VMULPS       Y1, Y2, Y2
 	VANDPS       table13<>+0(SB), Y2, Y3
 	VSQRTPS      Y3, Y3
@@ -4317,27 +4557,27 @@ l71:
 	VMOVUPS      Y2, (DI)(R9*4)
 	ADDQ         $+8, R9
 	CMPQ         R9, AX
-	JLT          l71
+	JLT          l77
 	VZEROUPPER
 	RET
 
-DATA table20<>+0(SB)/4, $0x3f3504f3
-DATA table20<>+4(SB)/4, $0x3f3504f3
-DATA table20<>+8(SB)/4, $0x3f3504f3
-DATA table20<>+12(SB)/4, $0x3f3504f3
-DATA table20<>+16(SB)/4, $0x3f3504f3
-DATA table20<>+20(SB)/4, $0x3f3504f3
-DATA table20<>+24(SB)/4, $0x3f3504f3
-DATA table20<>+28(SB)/4, $0x3f3504f3
-DATA table20<>+32(SB)/4, $0x3f3504f3
-DATA table20<>+36(SB)/4, $0x3f3504f3
-DATA table20<>+40(SB)/4, $0x3f3504f3
-DATA table20<>+44(SB)/4, $0x3f3504f3
-DATA table20<>+48(SB)/4, $0x3f3504f3
-DATA table20<>+52(SB)/4, $0x3f3504f3
-DATA table20<>+56(SB)/4, $0x3f3504f3
-DATA table20<>+60(SB)/4, $0x3f3504f3
-GLOBL table20<>(SB), RODATA|NOPTR, $64
+DATA table25<>+0(SB)/4, $0x3f3504f3
+DATA table25<>+4(SB)/4, $0x3f3504f3
+DATA table25<>+8(SB)/4, $0x3f3504f3
+DATA table25<>+12(SB)/4, $0x3f3504f3
+DATA table25<>+16(SB)/4, $0x3f3504f3
+DATA table25<>+20(SB)/4, $0x3f3504f3
+DATA table25<>+24(SB)/4, $0x3f3504f3
+DATA table25<>+28(SB)/4, $0x3f3504f3
+DATA table25<>+32(SB)/4, $0x3f3504f3
+DATA table25<>+36(SB)/4, $0x3f3504f3
+DATA table25<>+40(SB)/4, $0x3f3504f3
+DATA table25<>+44(SB)/4, $0x3f3504f3
+DATA table25<>+48(SB)/4, $0x3f3504f3
+DATA table25<>+52(SB)/4, $0x3f3504f3
+DATA table25<>+56(SB)/4, $0x3f3504f3
+DATA table25<>+60(SB)/4, $0x3f3504f3
+GLOBL table25<>(SB), RODATA|NOPTR, $64
 
 // func gradientsAVX512(dst []float32, sums []float32, mean []float32, perSigma []float32, count float32, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -4353,7 +4593,7 @@ TEXT ·gradientsAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS scale+100(FP), Z1
 	MOVQ         $+0, R9
 
-l72:
+l78:
 	VMOVUPS      (BX)(R9*4), Z2
 	VMOVUPS      (SI)(R9*4), Z3
 	VMOVUPS      (DX)(R9*4), Z4
@@ -4372,7 +4612,7 @@ l72:
 	VANDPS       table14<>+0(SB), Z3, Z3
 	VXORPS       Z3, Z4, Z3
 	VMOVUPS      Z3, (CX)(R9*4)
-	VMULPS       table20<>+0(SB), Z2, Z2
+	VMULPS       table25<>+0(SB), Z2, Z2
 	VMULPS       Z1, Z2, Z2
 	VANDPS       table13<>+0(SB), Z2, Z3
 	VSQRTPS      Z3, Z3
@@ -4381,6 +4621,6 @@ l72:
 	VMOVUPS      Z2, (DI)(R9*4)
 	ADDQ         $+16, R9
 	CMPQ         R9, AX
-	JLT          l72
+	JLT          l78
 	VZEROUPPER
 	RET

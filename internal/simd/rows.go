@@ -1,9 +1,6 @@
 package simd
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // whole returns a set, and how many of n floats its kernel takes in steps of so many vectors. The twin takes the rest.
 func whole(n, vectors int) (Set, int) {
@@ -103,21 +100,28 @@ func affine1Go(dst, x, matrix, bias []float32, _, _, depth int) {
 	}
 }
 
-// NearPeak returns the largest of x, and sets bit i of marks exactly where x[i] is within margin of it.
-func NearPeak(x []float32, margin float32, marks []uint8) float32 {
-	require(len(x) > 0 && 8*len(marks) >= len(x))
-	return nearPeak(dividing(len(x)), x, margin, marks)
+// IndexBits is how many low bits of a key of Lowest hold the index.
+const IndexBits = 10
+
+// Lowest finds the four lowest of x, which it overwrites, and ties go to the
+// first. Each key holds the value, as a whole number from 0 to 2²¹−1, and then its index.
+func Lowest(keys *[4]uint32, x []float32) {
+	require(len(x) >= len(keys) && len(x) <= 1<<IndexBits)
+	lowest(dividing(len(x)), keys[:], x)
 }
 
-func nearPeakGo(x []float32, margin float32, marks []uint8) float32 {
-	peak := slices.Max(x)
-	clear(marks[:(len(x)+7)/8])
+func lowestGo(dst []uint32, x []float32) {
+	keys := [4]uint32{math.MaxUint32, math.MaxUint32, math.MaxUint32, math.MaxUint32}
 	for i, value := range x {
-		if value >= peak-margin {
-			marks[i/8] |= 1 << (i % 8)
+		key := uint32(i)
+		if value > 0 {
+			key |= uint32(min(value, 1<<21-1)) << IndexBits
+		}
+		for j, held := range keys {
+			keys[j], key = min(held, key), max(held, key)
 		}
 	}
-	return peak
+	copy(dst, keys[:])
 }
 
 // Gradients turns one Gaussian's statistics into its part of a Fisher vector:

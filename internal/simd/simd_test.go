@@ -144,11 +144,16 @@ var kernelCases = map[string]func(in inputs) []float32{
 		Affine(dst, width+3, in.floats(n*(depth+5)), depth+5, in.floats(depth*width), in.floats(width), n)
 		return dst
 	},
-	"NearPeak": func(in inputs) []float32 {
-		marks := slices.Repeat([]uint8{0xAA}, 14)
-		out := []float32{NearPeak(in.floats(4+4*in.IntN(24)), 2, marks)}
-		for _, m := range marks {
-			out = append(out, float32(m))
+	"Lowest": func(in inputs) (out []float32) {
+		x := in.floats(4 + 4*in.IntN(24))
+		for i := range x {
+			x[i] = 20 + 9*x[i]
+		}
+		x[1], x[2] = 1e20, float32(math.NaN())
+		var keys [4]uint32
+		Lowest(&keys, x)
+		for _, key := range keys {
+			out = append(out, float32(key>>IndexBits), float32(key%(1<<IndexBits)))
 		}
 		return out
 	},

@@ -14,13 +14,11 @@ var rowKernels = []kernel{
 	{name: "root", params: "dst, x []float32, scale float32", emit: vector.root},
 	{name: "affine4", params: affineParams, emit: func(v vector) { v.affine(4) }},
 	{name: "affine1", params: affineParams, emit: func(v vector) { v.affine(1) }},
-	{name: "nearPeak", params: "x []float32, margin float32, marks []uint8", result: "float32", emit: vector.nearPeak},
+	{name: "lowest", params: "dst []uint32, x []float32", emit: vector.lowest},
 	{name: "gradients", params: "dst, sums, mean, perSigma []float32, count, scale float32", emit: vector.gradients},
 }
 
 const affineParams = "dst, x, matrix, bias []float32, dstStride, xStride, depth int"
-
-func (v vector) returnFloat(x vec) { b.VMOVSS(x.AsX(), place(b.ReturnIndex(0))) }
 
 func (v vector) dot() {
 	x, y := pointer("x"), pointer("y")
@@ -30,7 +28,8 @@ func (v vector) dot() {
 			v.addProduct(sum, element(x, i).Offset(k*v.bytes()), element(y, i).Offset(k*v.bytes()))
 		}
 	})
-	v.returnFloat(v.reduce(v.add(v.add(sums[0], sums[1]), v.add(sums[2], sums[3])), v.add))
+	total := v.reduce(v.add(v.add(sums[0], sums[1]), v.add(sums[2], sums[3])), v.add)
+	b.VMOVSS(total.AsX(), place(b.ReturnIndex(0)))
 }
 
 func (v vector) addScaled() {
@@ -85,21 +84,25 @@ func (v vector) affine(n int) {
 	})
 }
 
-func (v vector) nearPeak() {
-	x, n, marks := pointer("x"), length("x"), pointer("marks")
-	peak := v.load(mem{Base: x})
-	loop(n, imm(v.lanes), func(i gp) { b.VMAXPS(element(x, i), peak, peak) })
-	top := v.reduce(peak, v.max)
-	least := v.sub(top, v.broadcast(param("margin")))
+func (v vector) lowest() {
+	dst, x, n := pointer("dst"), pointer("x"), length("x")
+	add := func(x, y op) vec { return v.binary(b.VPADDD, x, y) }
+	index := v.load(table(func(i int) uint32 { return uint32(i) }))
 	loop(n, imm(v.lanes), func(i gp) {
-		mask := v.atLeast(element(x, i), least)
-		for range v.lanes / 8 {
-			b.MOVB(mask.As8(), mem{Base: marks})
-			b.SHRQ(operand.U8(8), mask)
-			b.INCQ(marks)
-		}
+		key := v.unary(b.VCVTTPS2DQ, v.min(v.max(element(x, i), constant(0)), constant(1<<21-1)))
+		b.VPSLLD(operand.U8(10), key, key)
+		b.VMOVUPS(add(key, index), element(x, i))
+		b.VPADDD(bits(uint32(v.lanes)), index, index)
 	})
-	v.returnFloat(top)
+	// Counted from just past the last key found, the keys before it wrap round to large numbers.
+	past := v.zero()
+	for k := range 4 {
+		least := v.load(bits(math.MaxUint32))
+		loop(n, imm(v.lanes), func(i gp) { b.VPMINUD(v.binary(b.VPSUBD, element(x, i), past), least, least) })
+		key := add(past, v.reduce(least, func(x, y op) vec { return v.binary(b.VPMINUD, x, y) }))
+		b.VMOVSS(key.AsX(), mem{Base: dst, Disp: 4 * k})
+		past = add(key, bits(1))
+	}
 }
 
 func (v vector) gradients() {

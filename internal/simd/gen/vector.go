@@ -140,22 +140,6 @@ func (v vector) storeQuad(x vec, i int, dst mem) {
 	}
 }
 
-// atLeast returns a bit for each lane where x ≥ y.
-func (v vector) atLeast(x op, y vec) reg.GPVirtual {
-	const greaterOrEqual = operand.U8(0x1D)
-	mask := b.GP64()
-	if v.wide() {
-		k := b.K()
-		b.VCMPPS(greaterOrEqual, y, v.inReg(x), k)
-		b.KMOVW(k, mask.As32())
-	} else {
-		r := v.reg()
-		b.VCMPPS(greaterOrEqual, y, v.inReg(x), r)
-		b.VMOVMSKPS(r, mask.As32())
-	}
-	return mask
-}
-
 // reduce folds all lanes of x, and leaves the result in every lane.
 func (v vector) reduce(x vec, fold func(x, y op) vec) vec {
 	for step := 1; step < v.lanes; step *= 2 {

@@ -1,0 +1,141 @@
+package flow
+
+import (
+	"image"
+	"math"
+
+	"github.com/streamrec/streamrec/internal/simd"
+)
+
+const (
+	tileSide   = 8 // in pixels of the plane
+	tileCells  = tileSide / simd.Cell
+	cellPixels = simd.Cell * simd.Cell
+)
+
+// A cell has changed when the variance of its difference, in squared grey
+// levels, exceeds both leastChange and overNoise times that of the quiet cells.
+// Taking the variance leaves out a change of brightness.
+const (
+	leastChange = 4
+	overNoise   = 8
+	// mostNoise keeps a picture that moves all over from being taken for noise.
+	mostNoise = 100
+)
+
+// tiles finds the parts of a plane that are worth the cost of flow.
+type tiles struct {
+	columns, rows int
+	cells         []float32 // from simd.CompareCells
+	variance      []float32 // of each cell's difference
+	threshold     float32   // the variance above which a cell has changed
+	offset        float32   // the change of brightness across the picture
+	active, was   []bool
+	todo          []bool
+	areas, stale  []image.Rectangle
+}
+
+func newTiles(columns, rows int) *tiles {
+	n := columns * rows
+	return &tiles{
+		columns: columns, rows: rows,
+		cells:    make([]float32, n*tileCells*tileCells*simd.CompareChannels),
+		variance: make([]float32, n*tileCells*tileCells),
+		active:   make([]bool, n), was: make([]bool, n), todo: make([]bool, n),
+	}
+}
+
+// compare marks the tiles that changed, and returns the summed variance of the cells that did.
+func (t *tiles) compare(from, to *simd.Plane) (change float32) {
+	simd.CompareCells(t.cells, from, to)
+	t.measure()
+	clear(t.active)
+	columns, rows := t.columns*tileCells, t.rows*tileCells
+	for y := range rows {
+		for x, variance := range t.variance[y*columns:][:columns] {
+			if variance <= t.threshold {
+				continue
+			}
+			change += variance
+			// The flow's window reaches into the neighbouring cells.
+			for _, row := range [...]int{max(y-1, 0), min(y+1, rows-1)} {
+				line := t.active[row/tileCells*t.columns:]
+				line[max(x-1, 0)/tileCells], line[min(x+1, columns-1)/tileCells] = true, true
+			}
+		}
+	}
+	return change
+}
+
+// measure finds the cells' variances, the noise among them, and the change of brightness.
+func (t *tiles) measure() {
+	// A float's leading bits are its logarithm, here in quarter octaves.
+	const shift, offsetBins = 21, 4
+	var noise [1 << (31 - shift)]int32
+	var offsets [2 * 256 * offsetBins]int32
+	var lit int32
+	for i := range t.variance {
+		cell := t.cells[i*simd.CompareChannels:][:simd.CompareChannels]
+		mean := cell[simd.Difference] / cellPixels
+		t.variance[i] = simd.Abs(cell[simd.DifferenceSquared]/cellPixels - mean*mean)
+		// Masks, black bars and burnt-out areas say nothing of noise or light.
+		if cell[simd.TextureX]+cell[simd.TextureY] > 0 {
+			noise[math.Float32bits(t.variance[i])>>shift]++
+			offsets[int((mean+256)*offsetBins+0.5)]++
+			lit++
+		}
+	}
+	quiet := math.Float32frombits(uint32(rank(noise[:], lit/4)) << shift)
+	t.threshold = min(max(leastChange, overNoise*quiet), mostNoise)
+	t.offset = 0
+	if lit > 0 {
+		t.offset = float32(rank(offsets[:], lit/2))/offsetBins - 256
+	}
+}
+
+// rank returns the bin of a histogram that holds its n-th value.
+func rank(histogram []int32, n int32) int {
+	for bin, count := range histogram {
+		if n -= count; n < 0 {
+			return bin
+		}
+	}
+	return 0
+}
+
+// cover returns the active tiles as rectangles, and those that were active at the last call only.
+func (t *tiles) cover() (areas, stale []image.Rectangle) {
+	for i, active := range t.active {
+		t.was[i] = t.was[i] && !active
+	}
+	t.stale = t.take(t.stale[:0], t.was)
+	copy(t.todo, t.active)
+	t.areas = t.take(t.areas[:0], t.todo)
+	copy(t.was, t.active)
+	return t.areas, t.stale
+}
+
+// take empties a set of tiles into rectangles, tall ones first, as the filters run down the columns.
+func (t *tiles) take(areas []image.Rectangle, set []bool) []image.Rectangle {
+	for i := range set {
+		if !set[i] {
+			continue
+		}
+		x, y := i%t.columns, i/t.columns
+		run := func(x int) (n int) {
+			for y+n < t.rows && set[(y+n)*t.columns+x] {
+				n++
+			}
+			return n
+		}
+		w, h := 1, run(x)
+		for x+w < t.columns && run(x+w) == h {
+			w++
+		}
+		for row := range h {
+			clear(set[i+row*t.columns:][:w])
+		}
+		areas = append(areas, image.Rect(x*tileSide, y*tileSide, (x+w)*tileSide, (y+h)*tileSide))
+	}
+	return areas
+}

@@ -1,0 +1,187 @@
+// Package track follows moving points through a video's flow, and describes each finished trajectory.
+//
+// Places are measured from the frame's centre, so that mirroring only negates x.
+package track
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/streamrec/streamrec/internal/describe"
+	"github.com/streamrec/streamrec/internal/flow"
+	"github.com/streamrec/streamrec/internal/simd"
+)
+
+// Trajectory is one finished track. Lengths are in frame heights, and times in seconds.
+type Trajectory struct {
+	// X and Y are its mean place, and U and V its mean velocity against the background.
+	X, Y, U, V float32
+	// Mass is the moving area that it stands for, times the time: the sparser the sampling, the more.
+	Mass float32
+	// FlowX is the horizontal flow summed over its tube.
+	FlowX float32
+}
+
+// Batch holds trajectories, and a row of describe.Width descriptors for each.
+type Batch struct {
+	Trajectories []Trajectory
+	Descriptors  []float32
+}
+
+// Row returns the descriptors of trajectory i.
+func (b *Batch) Row(i int) []float32 { return b.Descriptors[i*describe.Width:][:describe.Width] }
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() { b.Trajectories, b.Descriptors = b.Trajectories[:0], b.Descriptors[:0] }
+
+func (b *Batch) add(t Trajectory) []float32 {
+	b.Trajectories = append(b.Trajectories, t)
+	b.Descriptors = slices.Grow(b.Descriptors, describe.Width)[:len(b.Descriptors)+describe.Width]
+	return b.Row(len(b.Trajectories) - 1)
+}
+
+// Options shape the trajectories.
+type Options struct {
+	// Length is how long a trajectory lasts.
+	Length time.Duration
+	// Budget is the most trajectories that start in a second, on average.
+	Budget int
+}
+
+// beat is the time in which velocities are measured, in seconds. A pixel of the
+// plane a beat is a pixel of the frame at 30 frames a second, the unit of the published thresholds.
+const beat = 1.0 / 15
+
+const (
+	// A frame with at most repeatShare of the last one's change is a repeat, unless longestHold has passed.
+	repeatShare = 0.1
+	longestHold = 210 * time.Millisecond
+	// A trajectory is kept if its mean speed is at least leastSpeed, in pixels a beat,
+	// and its flow leaves at most mostResidual of the change in its tube unexplained.
+	leastSpeed   = 0.4
+	mostResidual = 9
+)
+
+// point is a trajectory under way. Its place is in pixels of the plane.
+type point struct {
+	x, y, age, mass float32
+	sumX, sumY      float32
+	u, v, speed     float32 // summed by age, as sumX and sumY are
+	tube            describe.Tube
+}
+
+// Tracker follows one video.
+type Tracker struct {
+	options   Options
+	height    float32 // of the plane
+	flow      *flow.Estimator
+	grid      *describe.Grid
+	seeds     seeder
+	live      []*point
+	spare     []*point
+	steps     int           // frames used since the last Reset
+	reference time.Duration // the time of the last of them
+	change    float32       // what it brought
+}
+
+// New returns a Tracker for frames of a size, in multiples of flow.Unit.
+func New(width, height int, options Options) *Tracker {
+	return &Tracker{options: options, height: float32(height / 2), flow: flow.NewEstimator(width, height), grid: describe.NewGrid(width/2, height/2)}
+}
+
+// Reset drops the trajectories under way, so that none crosses a break in the video.
+func (t *Tracker) Reset() {
+	t.spare, t.live = append(t.spare, t.live...), t.live[:0]
+	t.steps, t.change = 0, 0
+}
+
+// Step takes the frame at a time, and appends the trajectories that end there to out.
+func (t *Tracker) Step(pix []byte, at time.Duration, out *Batch) {
+	change := t.flow.Show(pix)
+	if t.steps > 0 {
+		// Recorders repeat frames to fill out their rate. Waiting for a new one keeps the motion even.
+		elapsed := at - t.reference
+		if elapsed <= 0 || change <= repeatShare*t.change && elapsed < longestHold {
+			return
+		}
+		dt := float32(elapsed.Seconds())
+		field := t.flow.Estimate(beat / dt)
+		t.grid.Update(&field.Motion, field.Areas, field.Stale)
+		t.start(field, dt)
+		t.follow(field, dt, out)
+		t.change = change
+	}
+	t.flow.Advance()
+	t.steps, t.reference = t.steps+1, at
+}
+
+func (t *Tracker) start(field *flow.Field, dt float32) {
+	for _, s := range t.seeds.choose(t.grid, field.Areas, t.steps, float32(t.options.Budget), dt) {
+		if len(t.spare) == 0 {
+			t.spare = append(t.spare, new(point))
+		}
+		p := t.spare[len(t.spare)-1]
+		t.spare, t.live = t.spare[:len(t.spare)-1], append(t.live, p)
+		p.x, p.y, p.age, p.sumX, p.sumY = s.x, s.y, 0, 0, 0
+		p.u, p.v, p.speed = 0, 0, 0
+		p.mass = simd.Cell * simd.Cell / (t.height * t.height) * dt / s.chance
+		p.tube.Reset(s.size)
+	}
+}
+
+func (t *Tracker) follow(field *flow.Field, dt float32, out *Batch) {
+	// Ages are shares of a trajectory's length.
+	step := dt / float32(t.options.Length.Seconds())
+	edgeX, edgeY := float32(field.U.W-1)/2, float32(field.U.H-1)/2
+	kept := t.live[:0]
+	for _, p := range t.live {
+		u, v := field.U.Sample(p.x+edgeX, p.y+edgeY), field.V.Sample(p.x+edgeX, p.y+edgeY)
+		column, row := nearestCorner(p.x)+t.grid.Columns/2, nearestCorner(p.y)+t.grid.Rows/2
+		for slot, share := range shares(p.age, step) {
+			p.tube.Add(t.grid, column, row, slot, share)
+		}
+		p.u, p.v, p.speed = p.u+u*step, p.v+v*step, p.speed+(simd.Abs(u)+simd.Abs(v))*step
+		p.sumX, p.sumY, p.age = p.sumX+p.x*step, p.sumY+p.y*step, p.age+step
+		cameraU, cameraV := field.Camera.At(p.x, p.y)
+		p.x, p.y = p.x+u*dt/beat+cameraU, p.y+v*dt/beat+cameraV
+		switch {
+		case p.age > 1-sliver/describe.Slots:
+			t.finish(p, out)
+		case simd.Abs(p.x) <= edgeX && simd.Abs(p.y) <= edgeY:
+			kept = append(kept, p)
+			continue
+		}
+		t.spare = append(t.spare, p)
+	}
+	t.live = kept
+}
+
+func nearestCorner(x float32) int { return int(x/simd.Cell + float32(math.Copysign(0.5, float64(x)))) }
+
+// sliver is the share of a slot that is too small to be worth adding: timestamps are rounded.
+const sliver = 0.05
+
+// shares yields each slot that a step from age overlaps, with the share of it covered.
+func shares(age, step float32) func(func(slot int, share float32) bool) {
+	return func(yield func(int, float32) bool) {
+		from, to := age*describe.Slots, (age+step)*describe.Slots
+		for slot := int(from); slot < describe.Slots && float32(slot) < to; slot++ {
+			share := min(to, float32(slot+1)) - max(from, float32(slot))
+			if share > sliver && !yield(slot, share) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Tracker) finish(p *point, out *Batch) {
+	if p.speed < leastSpeed || p.tube.Mean(simd.Residual) > mostResidual*p.tube.Mean(simd.Change) {
+		return
+	}
+	place, velocity := 1/(p.age*t.height), 1/(p.age*beat*t.height)
+	p.tube.Describe(out.add(Trajectory{
+		X: p.sumX * place, Y: p.sumY * place, U: p.u * velocity, V: p.v * velocity,
+		Mass: p.mass, FlowX: p.tube.Mean(simd.SumU),
+	}))
+}

@@ -1,0 +1,33 @@
+package stages
+
+import (
+	"slices"
+
+	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/stream"
+)
+
+type classifySettings struct {
+	Cost float32 `yaml:"cost" doc:"The SVM's C in training, for a whole clip." min:"0.001" max:"100000" is:"feature"`
+}
+
+func init() {
+	graph.Register(graph.Stage[classifySettings, stream.Window, stream.Scores]{
+		Type:     "classify",
+		Doc:      "Scores each group for each label with the model's linear SVMs, calibrated to 0..1.",
+		Defaults: classifySettings{Cost: 30},
+		New: func(_ classifySettings, env *graph.Env) (graph.Processor[stream.Window, stream.Scores], error) {
+			m := env.Model
+			return graph.Func[stream.Window, stream.Scores](func(in *stream.Window, emit func(*stream.Scores)) error {
+				out := &stream.Scores{Stamp: in.Stamp, Start: in.Start, Model: m.ID, Labels: m.Labels}
+				for _, g := range in.Groups {
+					out.Groups = append(out.Groups, stream.GroupScores{
+						ID: g.ID, Salience: g.Salience, Scores: m.Classifier.Score(g.Vector), Boxes: slices.Clone(g.Boxes),
+					})
+				}
+				emit(out)
+				return nil
+			}), nil
+		},
+	})
+}
