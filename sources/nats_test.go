@@ -178,7 +178,7 @@ func TestTheCameraLimitHoldsAndIdleLanesAreFreed(t *testing.T) {
 	r = startRig(t, natsSource+fmt.Sprintf("limits: {cameras: %d, idle: 200ms}", limit))
 	late := flood(r, limit)
 	r.await("the idle lanes to end", func() bool { return len(r.ends) == limit })
-	r.await("a free lane", func() bool { return late.Publish(t.Context(), numbered(0)) == nil })
+	eventually(t, "a free lane", func() bool { return late.Publish(t.Context(), numbered(0)) == nil })
 }
 
 func TestASubscriberThatFallsBehindCatchesUp(t *testing.T) {
@@ -190,9 +190,7 @@ func TestASubscriberThatFallsBehindCatchesUp(t *testing.T) {
 	for n := range burst {
 		send(t, p, numbered(n))
 	}
-	for r.dropped(graph.DropOverload) == 0 {
-		time.Sleep(10 * time.Millisecond)
-	}
+	eventually(t, "frames to be counted as dropped", func() bool { return r.dropped(graph.DropOverload) > 0 })
 	r.analysis.Unlock()
 	n := burst
 	r.await("a frame sent after the burst", func() bool {
@@ -221,6 +219,10 @@ func TestFramesResumeAfterNATSWasAway(t *testing.T) {
 		send(t, p, numbered(1))
 		return len(r.frames["door"]) > 0
 	})
+	r.stop()
+	if err := r.Wait(); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestThePublisherSaysWhatStoppedIt(t *testing.T) {

@@ -84,11 +84,14 @@ func decodeCamera(ctx context.Context, lane *graph.Lane, timeout time.Duration,
 		return context.Cause(ctx)
 	}
 	defer conn.Close()
+	// The decoder's start is not the camera's silence.
+	watchdog.Stop()
 	decoder, err := video.NewDecoder(ctx, conn.Codec(), wanted(lane))
 	if err != nil {
 		return err
 	}
 	defer decoder.Close()
+	watchdog.Reset(timeout)
 
 	var reading sync.WaitGroup
 	defer reading.Wait()

@@ -119,23 +119,30 @@ func startRig(t *testing.T, text string, inputs ...string) *rig {
 		if err := r.Wait(); err != nil && p.Live() {
 			t.Errorf("stopping: %v", err)
 		}
+		if t.Failed() {
+			t.Log(r.log.String())
+		}
 	})
 	return r
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for patience := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(patience) {
+			t.Fatal("still waiting for", what)
+		}
+	}
 }
 
 // await returns once done, which is called under the rig's lock, is true.
 func (r *rig) await(what string, done func() bool) {
 	r.t.Helper()
-	for patience := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+	eventually(r.t, what, func() bool {
 		r.mu.Lock()
-		ok, log := done(), r.log.String()
-		r.mu.Unlock()
-		if ok {
-			return
-		} else if time.Now().After(patience) {
-			r.t.Fatalf("still waiting for %s; the log:\n%s", what, log)
-		}
-	}
+		defer r.mu.Unlock()
+		return done()
+	})
 }
 
 // awaitFrames waits until the camera has delivered count more, and returns all its frames.

@@ -103,9 +103,10 @@ func TestRTSPCodecsTransportsAndLogins(t *testing.T) {
 		"udp":     {h264, testcam.Options{UDP: true}, "", "transport: udp"},
 		"tls":     {h264, testcam.Options{TLS: secure}, "", "fingerprint: '" + fingerprint + "'"},
 		"digest":  {h264, testcam.Options{User: "admin", Password: awkwardPassword}, "", login},
-		"basic":   {h264, testcam.Options{User: "admin", Password: awkwardPassword, Basic: true}, "", login},
 		"pasted":  {h264, testcam.Options{User: "admin", Password: awkwardPassword}, "admin:" + awkwardPassword + "@", ""},
 		"escaped": {h264, testcam.Options{User: "admin", Password: awkwardPassword}, url.UserPassword("admin", awkwardPassword).String() + "@", ""},
+		// gortsplib's server cannot read a basic password with a colon in it.
+		"basic": {h264, testcam.Options{User: "admin", Password: "p@ss#/%[,", Basic: true}, "", strings.Replace(login, "/:", "/", 1)},
 	}
 	text := []string{"sources:"}
 	for name, c := range cases {

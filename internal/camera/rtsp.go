@@ -2,6 +2,7 @@ package camera
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,9 @@ func DialRTSP(ctx context.Context, a Address, udp bool) (Conn, error) {
 		protocol = gortsplib.ProtocolUDP
 	}
 	client := &gortsplib.Client{
-		Scheme: a.url.Scheme, Host: a.url.Host, Protocol: &protocol, TLSConfig: a.tlsConfig(), UserAgent: "streamrec",
+		Scheme: a.url.Scheme, Host: a.url.Host, Protocol: &protocol, UserAgent: "streamrec",
+		// Left to itself the client shakes hands in its first write, which Close does not interrupt.
+		DialTLSContext: (&tls.Dialer{Config: a.tlsConfig()}).DialContext,
 		// The client counts silence in whole seconds, and must not give up before its caller does.
 		ReadTimeout: a.Timeout + 2*time.Second, WriteTimeout: a.Timeout,
 		// These would print to standard error. The decoder conceals what is missing.

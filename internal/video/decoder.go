@@ -1,6 +1,7 @@
 package video
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -37,10 +38,11 @@ const (
 	// maxReorder packets follow it. That many may be held just to reorder B-frames.
 	maxLag     = 700 * time.Millisecond
 	maxReorder = 8
-	// queueLength packets may wait for ffmpeg, which covers its start on a busy machine.
+	// queueLength packets may wait for ffmpeg, which covers a burst from the network.
 	queueLength = 64
-	// stuckAfter is how long ffmpeg may take to accept one packet.
-	stuckAfter = 10 * time.Second
+	// ffmpeg may take startPatience to start, and stuckAfter to accept one packet.
+	startPatience = 30 * time.Second
+	stuckAfter    = 10 * time.Second
 )
 
 var errStuck = errors.New("the decoder is stuck")
@@ -73,7 +75,7 @@ type arrival struct {
 	afterShed bool
 }
 
-// NewDecoder starts a decoder, which stops when ctx ends.
+// NewDecoder returns once ffmpeg is ready for packets. The decoder stops when ctx ends.
 func NewDecoder(ctx context.Context, codec Codec, o Options) (*Decoder, error) {
 	o, err := o.resolve()
 	if err != nil {
@@ -100,8 +102,35 @@ func NewDecoder(ctx context.Context, codec Codec, o Options) (*Decoder, error) {
 		reader: reader, queue: make(chan Packet, queueLength), stop: stop, fed: make(chan struct{}),
 		codec: codec, limiter: NewLimiter(o.Rate), needsKey: true,
 	}
+	err = d.begin(ctx, feed)
 	go d.feed(ctx, feed)
+	if err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	return d, nil
+}
+
+// begin writes the IVF header, and waits until ffmpeg has read it. Where many
+// cameras start at once that takes seconds, which would count as lag.
+func (d *Decoder) begin(ctx context.Context, to *os.File) error {
+	header := [32]byte{'D', 'K', 'I', 'F', 6: 32}   // the codec is forced, and the size is in the packets
+	binary.LittleEndian.PutUint32(header[16:], 1e6) // ticks
+	binary.LittleEndian.PutUint32(header[20:], 1)   // in this many seconds
+	if _, err := to.Write(header[:]); err != nil {
+		return err
+	}
+	for patience := time.After(startPatience); ; {
+		if unread, err := unreadBytes(to); err != nil || unread == 0 {
+			return err
+		}
+		select {
+		case <-d.reader.child.exited:
+			return cmp.Or(context.Cause(ctx), d.reader.child.complaints.explain(errors.New("ffmpeg did not start")))
+		case <-patience:
+			return errStuck
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
 }
 
 // Outcome is what became of a packet.
@@ -146,22 +175,18 @@ func (d *Decoder) Write(p Packet, skip bool) Outcome {
 	return Queued
 }
 
-// feed copies the queue to ffmpeg as an IVF stream.
+// feed copies the queue to ffmpeg as IVF frames.
 func (d *Decoder) feed(ctx context.Context, to *os.File) {
 	defer close(d.fed)
 	defer to.Close()
-	le := binary.LittleEndian
-	buf := []byte("DKIF\x00\x00\x20\x00")
-	buf = append(buf, make([]byte, 8)...)               // the codec is forced, and the size is in the packets
-	buf = le.AppendUint32(le.AppendUint32(buf, 1e6), 1) // times are in microseconds
-	buf = append(buf, make([]byte, 8)...)               // the length is unknown
+	var buf []byte
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case p := <-d.queue:
-			buf = le.AppendUint32(buf, uint32(len(p.Data)))
-			buf = le.AppendUint64(buf, uint64(p.Clock.Microseconds()))
+			buf = binary.LittleEndian.AppendUint32(buf[:0], uint32(len(p.Data)))
+			buf = binary.LittleEndian.AppendUint64(buf, uint64(p.Clock.Microseconds()))
 			buf = append(buf, p.Data...)
 		}
 		_ = to.SetWriteDeadline(time.Now().Add(stuckAfter)) // pipes have deadlines
@@ -172,7 +197,6 @@ func (d *Decoder) feed(ctx context.Context, to *os.File) {
 			}
 			return
 		}
-		buf = buf[:0]
 	}
 }
 

@@ -53,3 +53,15 @@ func (p *batchPipe) Close() error {
 	p.fd = -1
 	return unix.Close(fd)
 }
+
+// unreadBytes returns how much a pipe holds. Either end can ask.
+func unreadBytes(pipe *os.File) (n int, err error) {
+	raw, err := pipe.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	if err := raw.Control(func(fd uintptr) { n, err = unix.IoctlGetInt(int(fd), unix.TIOCINQ) }); err != nil {
+		return 0, err
+	}
+	return n, err
+}
