@@ -47,7 +47,11 @@ func (d *decoder) decodeSecretFile(v reflect.Value, n *Node, path string) {
 	var from struct {
 		File Path `yaml:"file"`
 	}
-	if d.decodeStruct(reflect.ValueOf(&from).Elem(), n, path); from.File == "" {
+	// Any other key may be a password in braces, so it is not quoted.
+	if len(n.keys) == 1 && n.keys[0].Text == "file" {
+		d.decodeStruct(reflect.ValueOf(&from).Elem(), n, path)
+	}
+	if from.File == "" {
 		d.fail(n.Position, path, "takes text, or {file: PATH}")
 		return
 	}

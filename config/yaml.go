@@ -29,6 +29,9 @@ type reader struct {
 	anchors map[string]*Node
 }
 
+// quotation is the end of a syntax error that repeats the value.
+var quotation = regexp.MustCompile(`: ".*`)
+
 // read returns nil if text is not YAML.
 func (r *reader) read(text string) *Node {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
@@ -48,7 +51,7 @@ func (r *reader) read(text string) *Node {
 		at, message := r.place(1, 1), "the syntax is wrong"
 		// The library's own text quotes the lines around, which may hold passwords.
 		if e, ok := errors.AsType[yaml.Error](err); ok {
-			at, message = r.at(e.GetToken()), e.GetMessage()
+			at, message = r.at(e.GetToken()), quotation.ReplaceAllString(e.GetMessage(), "")
 		}
 		r.errs.Add(at, "not valid YAML: %s", message)
 		return nil
@@ -87,7 +90,9 @@ func (r *reader) convert(from ast.Node) *Node {
 	switch from := from.(type) {
 	case *ast.NullNode:
 	case *ast.AnchorNode:
-		n = r.convert(from.Value)
+		if n = r.convert(from.Value); n.absent() {
+			r.errs.Add(r.at(from.Start), `this anchor has no value; put text that starts with "&" in quotes`)
+		}
 		r.anchors[from.Name.GetToken().Value] = n
 	case *ast.AliasNode:
 		if target := r.anchors[from.Value.GetToken().Value]; target != nil {

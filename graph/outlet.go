@@ -103,6 +103,8 @@ func (o *outlet) run() {
 func (o *outlet) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.closed = true
-	close(o.queue)
+	if !o.closed {
+		o.closed = true
+		close(o.queue)
+	}
 }

@@ -72,6 +72,7 @@ func (r *Running) Reload(next *Pipeline) error {
 	for _, done := range ending {
 		select {
 		case <-done:
+		case <-r.ctx.Done():
 		case <-time.After(time.Until(patience)):
 		}
 	}

@@ -7,26 +7,28 @@ import (
 )
 
 const (
-	// turnLength lets tracks and then several windows complete.
-	turnLength = 5 * time.Second
+	// turnLength lets tracks and then several windows complete, and shortTurn
+	// at least one, even though the frames that lag are lost.
+	turnLength, shortTurn = 5 * time.Second, 4 * time.Second
 	// minRest lets a lane's decoder and queue empty.
 	minRest = 500 * time.Millisecond
 	// A median lag above highLag is overload, and one below lowLag leaves room.
 	highLag, lowLag = 400 * time.Millisecond, 150 * time.Millisecond
 	// The waits for a cut, or a rise, in the number of places to show its effect.
-	cutPause, risePause = 600 * time.Millisecond, time.Second
+	cutPause, risePause = 600 * time.Millisecond, 2 * time.Second
 )
 
 // rota shares an overloaded machine among the live cameras. Dropping every
 // other frame would ruin all their tracks, so some cameras are analysed in full
-// while the others rest, in turn. The number of places falls by a factor while
-// the lanes lag, and rises by steps while they do not.
+// while the others rest, in turn. The number of places falls at once while the
+// lanes lag, and rises by steps while they do not.
 type rota struct {
 	// places is 0 while there is room for everyone.
 	places  int
 	changed time.Time
 	// lag is the median at the last look.
-	lag time.Duration
+	lag    time.Duration
+	looked time.Time
 }
 
 // seat is one lane as the rota sees it.
@@ -35,6 +37,7 @@ type seat struct {
 	resting bool
 	// age is how long the lane has rested, or been analysed.
 	age      time.Duration
+	queued   time.Time
 	lag      time.Duration
 	measured bool
 }
@@ -58,12 +61,18 @@ func (r *rota) assign(seats []seat, now time.Time) {
 
 	places := cmp.Or(r.places, len(seats))
 	// Those who have worked longest leave: for want of places, or for someone who waits.
-	for len(working) > places || len(working) > 0 && len(working)+len(ready) > places && working[0].age >= turnLength {
-		working[0].lane.setResting(true, now)
+	for len(working) > 0 && (len(working) > places && working[0].age >= shortTurn ||
+		len(working)+len(ready) > places && working[0].age >= turnLength) {
+		working[0].lane.endTurn(now, now)
 		working = working[1:]
 	}
-	for _, s := range ready[:min(len(ready), places-len(working))] {
-		s.lane.setResting(false, now)
+	// If that is not enough, those with least to lose leave, and keep their place in the queue.
+	for _, s := range working[min(len(working), places):] {
+		s.lane.endTurn(now, s.queued)
+	}
+	slices.SortStableFunc(ready, func(a, b seat) int { return a.queued.Compare(b.queued) })
+	for _, s := range ready[:min(len(ready), max(0, places-len(working)))] {
+		s.lane.beginTurn()
 	}
 }
 
@@ -76,11 +85,14 @@ func (r *rota) adjust(lags []time.Duration, cameras int, now time.Time) {
 	lag, waited := lags[(len(lags)-1)/2], now.Sub(r.changed)
 	switch {
 	case lag > highLag && lag >= r.lag && waited >= cutPause:
-		r.places, r.changed = max(1, min(cmp.Or(r.places, cameras), cameras)*3/5), now
+		// A machine that does a share s of its work falls behind by 1-s seconds a second.
+		share := 1 - (lag-r.lag).Seconds()/now.Sub(r.looked).Seconds()
+		places := float64(min(cmp.Or(r.places, cameras), cameras))
+		r.places, r.changed = max(1, int(places*max(0.4, 0.85*share))), now
 	case lag < lowLag && r.places > 0 && waited >= risePause:
 		r.places, r.changed = r.places+max(1, r.places/10), now
 	}
-	if r.lag = lag; r.places >= cameras {
+	if r.lag, r.looked = lag, now; r.places >= cameras {
 		r.places = 0
 	}
 }

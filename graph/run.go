@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"reflect"
 	"runtime"
@@ -14,19 +13,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-
-	"github.com/streamrec/streamrec/stream"
-)
-
-const (
-	// tick is how often the live lanes are looked over.
-	tick = 200 * time.Millisecond
-	// After a stop, queued frames are analysed for drainFor. Sources and stages
-	// are awaited until lanesDeadline, and sinks until sinksDeadline. The
-	// flush to NATS then ends within two seconds of the stop.
-	drainFor      = 300 * time.Millisecond
-	lanesDeadline = 1100 * time.Millisecond
-	sinksDeadline = 1400 * time.Millisecond
 )
 
 // Running is a started pipeline.
@@ -77,6 +63,11 @@ func (p *Pipeline) Run(ctx context.Context) error {
 
 // Start runs the pipeline until its sources end, or until ctx is cancelled and it has drained.
 func (p *Pipeline) Start(ctx context.Context) (*Running, error) {
+	return p.start(ctx, (*Running).openServices)
+}
+
+// start takes the services apart, so that tests on a simulated clock can do without sockets.
+func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipeline) (func() error, error)) (*Running, error) {
 	if p.options.NoModel {
 		return nil, errors.New("a pipeline without a model cannot run")
 	}
@@ -86,7 +77,7 @@ func (p *Pipeline) Start(ctx context.Context) (*Running, error) {
 	}
 	r.metrics = newMetrics()
 	r.wiring.Store(new(wiring))
-	closeServices, err := r.openServices(p)
+	closeServices, err := openServices(r, p)
 	if err != nil {
 		return nil, err
 	}
@@ -184,71 +175,6 @@ func (r *Running) serve(f *Feed, serve func() error) {
 	f.cancel(nil)
 	close(f.done)
 	r.idle()
-}
-
-// drain waits for the sources and then the sinks. Once the run is told to stop,
-// it abandons those that overstay.
-func (r *Running) drain(live bool) {
-	stopped := sync.OnceValue(time.Now)
-	await := func(done <-chan struct{}, deadline time.Duration, what string) {
-		select {
-		case <-done:
-			return
-		case <-r.ctx.Done():
-		}
-		hurry := time.AfterFunc(drainFor, func() { r.hurry.Store(true) })
-		defer hurry.Stop()
-		select {
-		case <-done:
-		case <-time.After(time.Until(stopped().Add(deadline))):
-			r.fail(fmt.Errorf("%s did not stop in time, so events may be missing", what))
-		}
-	}
-	await(r.finished, lanesDeadline, "a source or stage")
-	// The stages of a source that is stuck can still end their events.
-	for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
-		l.shut(l.feed.endReason())
-		if c := l.newest.Load(); c != nil {
-			await(c.done, (lanesDeadline+sinksDeadline)/2, "a source or stage")
-		}
-	}
-
-	closed := make(chan struct{})
-	go func() {
-		defer close(closed)
-		// A live run has logged and counted its sinks' errors, which may be long past.
-		if err := closeOutlets(r.wiring.Load().outlets); !live {
-			r.fail(err)
-		}
-		r.stop()
-		r.chores.Wait()
-	}()
-	await(closed, sinksDeadline, "a sink")
-}
-
-// watch looks over the live lanes until the run stops.
-func (r *Running) watch() {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
-	var rota rota
-	for {
-		select {
-		case <-r.ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		now, limits := time.Now(), r.current().site.Limits
-		var seats []seat
-		for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
-			if l.watch(now, limits.Silence, limits.Idle) {
-				l.shut(stream.ReasonStreamEnded)
-				r.chores.Go(func() { _ = l.Close() }) // a live lane's Close has no error
-			} else if s, ok := l.seat(now); ok {
-				seats = append(seats, s)
-			}
-		}
-		rota.assign(seats, now)
-	}
 }
 
 func (r *Running) current() *Pipeline {

@@ -59,6 +59,8 @@ type turn struct {
 	// zero while that frame is awaited, which may take until a key frame.
 	since    time.Time
 	lastShed time.Time
+	// queued orders the lanes that wait for a turn.
+	queued time.Time
 	// broken says that frames were shed since the last one that was admitted.
 	broken bool
 	// patient says that the last frame came from PushWait, so the lane takes no turns.
@@ -107,7 +109,7 @@ func (l *Lane) shed(frames int, now time.Time) {
 // rest drops the queued frames, and those that come, until the lane's next turn.
 func (l *Lane) rest(now time.Time) {
 	if !l.turn.resting {
-		l.turn = turn{resting: true, since: now, lastShed: now, broken: true}
+		l.turn = turn{resting: true, since: now, queued: now, lastShed: now, broken: true}
 		l.load.stretch.Add(1)
 	}
 }
@@ -120,19 +122,23 @@ func (l *Lane) seat(now time.Time) (s seat, ok bool) {
 	if l.load.spoilt.Load() > l.load.stretch.Load() {
 		l.rest(now)
 	}
-	s = seat{lane: l, resting: l.turn.resting, measured: least > 0, lag: time.Duration(least)}
+	s = seat{lane: l, resting: l.turn.resting, queued: l.turn.queued, measured: least > 0, lag: time.Duration(least)}
 	if !l.turn.since.IsZero() {
 		s.age = now.Sub(l.turn.since)
 	}
 	return s, !l.closed && l.health.offline == "" && !l.turn.patient
 }
 
-func (l *Lane) setResting(resting bool, now time.Time) {
+// endTurn puts the lane in the queue for turns, as if it had joined at the given time.
+func (l *Lane) endTurn(now, queued time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if resting {
-		l.rest(now)
-	} else {
-		l.turn.resting, l.turn.since = false, time.Time{}
-	}
+	l.rest(now)
+	l.turn.queued = queued
+}
+
+func (l *Lane) beginTurn() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.turn.resting, l.turn.since = false, time.Time{}
 }

@@ -1,0 +1,56 @@
+package graph
+
+import (
+	"fmt"
+	"sync"
+	"time"
+)
+
+// After a stop, queued frames are analysed for drainFor. Sources and stages are
+// awaited until lanesDeadline, and sinks until sinksDeadline. The flush to NATS
+// then ends within two seconds of the stop.
+const (
+	drainFor      = 300 * time.Millisecond
+	lanesDeadline = 1100 * time.Millisecond
+	sinksDeadline = 1400 * time.Millisecond
+)
+
+// drain waits for the sources and then the sinks. Once the run is told to stop,
+// it abandons those that overstay.
+func (r *Running) drain(live bool) {
+	stopped := sync.OnceValue(time.Now)
+	await := func(done <-chan struct{}, deadline time.Duration, what string) {
+		select {
+		case <-done:
+			return
+		case <-r.ctx.Done():
+		}
+		hurry := time.AfterFunc(drainFor, func() { r.hurry.Store(true) })
+		defer hurry.Stop()
+		select {
+		case <-done:
+		case <-time.After(time.Until(stopped().Add(deadline))):
+			r.fail(fmt.Errorf("%s did not stop in time, so events may be missing", what))
+		}
+	}
+	await(r.finished, lanesDeadline, "a source or stage")
+	// The stages of a source that is stuck can still end their events.
+	for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
+		l.shut(l.feed.endReason())
+		if c := l.newest.Load(); c != nil {
+			await(c.done, (lanesDeadline+sinksDeadline)/2, "a source or stage")
+		}
+	}
+
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		// A live run has logged and counted its sinks' errors, which may be long past.
+		if err := closeOutlets(r.wiring.Load().outlets); !live {
+			r.fail(err)
+		}
+		r.stop()
+		r.chores.Wait()
+	}()
+	await(closed, sinksDeadline, "a sink")
+}

@@ -1,0 +1,8 @@
+package graph
+
+import "context"
+
+// StartWithoutSockets is Start with no NATS and no HTTP, for a synctest bubble.
+func (p *Pipeline) StartWithoutSockets(ctx context.Context) (*Running, error) {
+	return p.start(ctx, func(*Running, *Pipeline) (func() error, error) { return func() error { return nil }, nil })
+}
