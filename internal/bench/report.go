@@ -101,7 +101,7 @@ func (r *Report) Print(w io.Writer) error {
 		row("streamrec run, CPU in all", v.CPU)
 		row("  decoding alone", v.Decoding)
 		for _, stage := range v.Stages {
-			row("  "+stage.Name, stage.Seconds)
+			row("  "+stage.Name+" (elapsed)", stage.Seconds)
 		}
 		if v.Ratio == nil {
 			fmt.Fprintf(table, "  No baseline: %s.\n", v.NoBaseline)

@@ -53,7 +53,7 @@ type Detector struct {
 	actions []*action
 	// quietUntil is the media time at which each label's cool-down ends.
 	quietUntil map[string]time.Duration
-	now        stream.Stamp
+	now        time.Duration
 }
 
 // action is an event, or a candidate for one while event.ID is empty.
@@ -65,9 +65,8 @@ type action struct {
 	// windows counts those that reached the threshold.
 	windows int
 	peak    float32
-	// first is when it first reached the threshold, and reported when its last message left.
-	first, reported time.Duration
-	seen            stream.Stamp
+	// These media times are when it began, first reached the threshold, was last seen, and was last reported.
+	onset, first, seen, reported time.Duration
 }
 
 func (a *action) started() bool { return a.event.ID != "" }
@@ -82,14 +81,14 @@ func (d *Detector) Observe(s *stream.Scores, emit func(*stream.Event)) {
 	if s.Break != stream.Continuous {
 		d.endAll(stream.ReasonInterrupted, emit)
 	}
-	d.now = s.Stamp
+	d.now = s.Offset
 	for i, label := range s.Labels {
 		if rule, ok := d.options.Rules[label]; ok {
 			d.follow(s, label, sightings(s.Groups, i, holdShare*rule.Threshold), emit)
 		}
 	}
 	d.actions = slices.DeleteFunc(d.actions, func(a *action) bool {
-		absent := s.Offset - a.seen.Offset
+		absent := s.Offset - a.seen
 		if absent == 0 || a.windows >= confirmWindows && absent < d.options.Linger {
 			return false
 		}
@@ -107,7 +106,7 @@ func (d *Detector) Observe(s *stream.Scores, emit func(*stream.Event)) {
 func (d *Detector) End(reason stream.Reason, emit func(*stream.Event)) {
 	for _, a := range d.actions {
 		rule := d.options.Rules[a.event.Label]
-		if !a.started() && a.seen.Offset == d.now.Offset && a.event.Score >= (1+rule.Threshold)/2 {
+		if !a.started() && a.seen == d.now && a.event.Score >= (1+rule.Threshold)/2 {
 			d.startIfAllowed(a, emit)
 		}
 	}
@@ -129,8 +128,8 @@ func (d *Detector) follow(s *stream.Scores, label string, seen []sighting, emit 
 	for i, sight := range seen {
 		if len(owners[i]) == 0 && sight.score >= threshold {
 			// The middle of the first window is the best guess at the onset.
-			onset := s.Time.Add((s.Start - s.Offset) / 2)
-			a := &action{first: s.Offset, event: stream.Event{Camera: s.Camera, Label: label, Start: onset, Model: s.Model}}
+			a := &action{onset: (s.Start + s.Offset) / 2, first: s.Offset}
+			a.event = stream.Event{Camera: s.Camera, Label: label, Start: s.Time.Add(a.onset - s.Offset), Model: s.Model}
 			d.actions, owners[i] = append(d.actions, a), []*action{a}
 		}
 		kept := d.dropRivals(owners[i])
@@ -163,7 +162,7 @@ func (d *Detector) advance(a *action, sight sighting, emit func(*stream.Event)) 
 		zones = slices.Compact(slices.Sorted(slices.Values(append(zones, a.event.Zones...))))
 		entered := len(zones) > len(a.event.Zones)
 		a.event.Zones = zones
-		if entered || d.now.Offset-a.reported >= d.options.UpdateEvery {
+		if entered || d.now-a.reported >= d.options.UpdateEvery {
 			d.send(a, stream.EventUpdate, emit)
 		}
 		return
@@ -189,9 +188,9 @@ func (d *Detector) startIfAllowed(a *action, emit func(*stream.Event)) {
 	label := a.event.Label
 	rule := d.options.Rules[label]
 	inZone := len(rule.Require) == 0 || slices.ContainsFunc(rule.Require, func(z string) bool { return slices.Contains(a.event.Zones, z) })
-	if inZone && d.now.Offset-a.first >= rule.MinDuration && d.now.Offset >= d.quietUntil[label] {
+	if inZone && d.now-a.first >= rule.MinDuration && d.now >= d.quietUntil[label] {
 		a.event.ID = ulid.Make().String()
-		d.quietUntil[label] = d.now.Offset + rule.Cooldown
+		d.quietUntil[label] = d.now + rule.Cooldown
 		d.send(a, stream.EventStart, emit)
 	}
 }
@@ -206,19 +205,17 @@ func (d *Detector) endAll(reason stream.Reason, emit func(*stream.Event)) {
 }
 
 func (d *Detector) end(a *action, reason stream.Reason, emit func(*stream.Event)) {
-	end := a.seen.Time
-	if end.Before(a.event.Start) { // This machine's clock was set back.
-		end = a.event.Start
-	}
+	// Lengths are in media time, which holds when this machine's clock is set or frames come faster than life.
+	end := a.event.Start.Add(a.seen - a.onset)
 	a.event.End, a.event.Reason, a.event.Score = &end, reason, a.peak
-	d.quietUntil[a.event.Label] = d.now.Offset + d.options.Rules[a.event.Label].Cooldown
+	d.quietUntil[a.event.Label] = d.now + d.options.Rules[a.event.Label].Cooldown
 	d.send(a, stream.EventEnd, emit)
 }
 
 func (d *Detector) send(a *action, kind stream.EventType, emit func(*stream.Event)) {
 	message := a.event
-	message.Type, message.Offset = kind, d.now.Offset.Round(time.Millisecond).Seconds()
+	message.Type, message.Offset = kind, d.now.Round(time.Millisecond).Seconds()
 	a.event.Seq++
-	a.reported = d.now.Offset
+	a.reported = d.now
 	emit(&message)
 }
