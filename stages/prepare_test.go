@@ -92,7 +92,7 @@ func TestPreparePaintsMasksOnACopy(t *testing.T) {
 		t.Error("the input was changed")
 	}
 	s.Masks = append(s.Masks, stream.Polygon{{0, 0}, {100, 0}, {100, 50}})
-	if err := s.checkMasks(); err == nil || !strings.Contains(err.Error(), "mask 2") {
+	if err := s.check(); err == nil || !strings.Contains(err.Error(), "mask 2") {
 		t.Errorf("a mask in pixels gives %v", err)
 	}
 }
