@@ -4,6 +4,9 @@ package streamrec
 
 import (
 	_ "embed"
+	"errors"
+	"io/fs"
+	"strings"
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/graph"
@@ -26,6 +29,12 @@ func Load(path string, options graph.Options) (*graph.Pipeline, error) {
 		return graph.Parse(graph.BaseName, "", options)
 	}
 	text, err := config.ReadFile(path)
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		err = e.Err
+	} else if strings.TrimSpace(text) == "" {
+		// More likely a failed save than a wish to watch none of the site's cameras.
+		err = errors.New("the file is empty")
+	}
 	if err != nil {
 		return nil, config.Errors{{Position: config.Position{File: path}, Message: err.Error()}}
 	}

@@ -78,6 +78,20 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestSyntaxErrorsNameTheUsualCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"stages:\n\ta:\n":                "indent with spaces",
+		"listen:\u00a0off\nmodel: m\n":   "non-breaking space",
+		"stages: {a: {file: ${HOME}}}":   `put "${VARIABLE}" in quotes`,
+		"cameras:\n  *: {}\n":            `starts with "*" in quotes`,
+		stage("count: 1", "password:pw"): `put a space after ":"`,
+	} {
+		if _, err := decode("p", text, settings{}); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s\ngot %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestMistakesDoNotQuotePasswords(t *testing.T) {
 	for _, line := range []string{
 		"password: *hunter2", "password: !hunter2", "password: @hunter2", "password: &hunter2", `password: "hunter2`,

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"reflect"
 )
@@ -47,7 +48,7 @@ func ReadFile(path string) (string, error) {
 	defer func() { _ = f.Close() }()
 	text, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
 	if len(text) > MaxFileSize {
-		return "", fmt.Errorf("%s is over the limit of %d MiB", path, MaxFileSize>>20)
+		return "", &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("over the limit of %d MiB", MaxFileSize>>20)}
 	}
 	return string(text), err
 }

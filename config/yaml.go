@@ -40,7 +40,8 @@ func (r *reader) read(text string) *Node {
 		return nil
 	}
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	for i, line := range strings.Split(text, "\n") {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
 		if bad := strings.IndexAny(line, "\x00"+string(utf8.RuneError)); bad >= 0 {
 			r.errs.Add(r.place(i+1, utf8.RuneCountInString(line[:bad])+1), "this is not UTF-8 text; save the file as UTF-8")
 			return nil
@@ -53,7 +54,7 @@ func (r *reader) read(text string) *Node {
 		if e, ok := errors.AsType[yaml.Error](err); ok {
 			at, message = r.at(e.GetToken()), quotation.ReplaceAllString(e.GetMessage(), "")
 		}
-		r.errs.Add(at, "not valid YAML: %s", message)
+		r.errs.Add(at, "not valid YAML: %s%s", message, hint(lines[min(max(at.Line, 1), len(lines))-1]))
 		return nil
 	}
 	r.anchors = map[string]*Node{}
@@ -69,6 +70,27 @@ func (r *reader) read(text string) *Node {
 		}
 	}
 	return root
+}
+
+// slips are the usual causes of a syntax error, by the look of its line.
+var slips = []struct {
+	line   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile("\u00a0"), "the line has a non-breaking space; type a plain one"},
+	{regexp.MustCompile(`[\[{].*[^"']\$\{`), `inside { } or [ ], put "${VARIABLE}" in quotes`},
+	{regexp.MustCompile(`^ *\*`), `put a pattern that starts with "*" in quotes`},
+	{regexp.MustCompile(`^ *[\w-]+:\S`), `put a space after ":"`},
+}
+
+func hint(line string) string {
+	for _, slip := range slips {
+		if slip.line.MatchString(line) {
+			return "; " + slip.advice
+		}
+	}
+	return ""
 }
 
 func (r *reader) place(line, column int) Position {

@@ -91,8 +91,8 @@ func newNodes(kind Kind, entries []config.Entry, errs *config.Errors) []*node {
 		switch {
 		case e.Input != "":
 			n.claim(e, errs)
-		case e.Type.Text == "" && e.Type.Position != e.Name.Position:
-			errs.Add(e.Type.Position, "%s: has no type and no input", n.id)
+		case e.Type.Text == "":
+			errs.Add(e.Type.Position, "this %s is empty", kind)
 		case n.declaration == nil && e.Type == e.Name:
 			errs.Add(e.Type.Position, "%s: needs a type, since its name is not one%s", n.id, config.Suggest(n.name, types(kind)))
 		case n.declaration == nil:

@@ -97,7 +97,7 @@ func (p *Pipeline) loadModel(path config.Name, errs *config.Errors) *Model {
 	}
 	m, err := load()
 	if err != nil {
-		errs.Add(path.Position, "%v", err)
+		errs.Add(path.Position, "model %v", err)
 		return nil
 	}
 	p.models[path.Text] = m

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -73,11 +74,14 @@ func execute(ctx context.Context) int {
 		fmt.Fprintln(os.Stderr, mistakes)
 		return exitUsage
 	}
-	fmt.Fprintln(os.Stderr, "streamrec:", err)
 	if !started {
-		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "streamrec: %s\nSee '%s --help'.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		return exitUsage
 	}
-	if !started || errors.As(err, new(usageError)) {
+	for line := range strings.SplitSeq(err.Error(), "\n") {
+		fmt.Fprintln(os.Stderr, "streamrec:", line)
+	}
+	if errors.As(err, new(usageError)) {
 		return exitUsage
 	}
 	return exitFailed

@@ -1,0 +1,97 @@
+package streamrec_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/streamrec/streamrec"
+	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/model"
+)
+
+//go:generate go test -run TestPipelineReferenceIsCurrent -update
+
+var update = flag.Bool("update", false, "rewrite the reference in docs/pipeline.md")
+
+// builtIn is taken before the example registers its stage.
+var builtIn = graph.Describe()
+
+func TestPipelineReferenceIsCurrent(t *testing.T) {
+	const path, marker = "docs/pipeline.md", "<!-- The rest is written by \"make generate\", from the components' declarations. -->\n"
+	old, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	intro, _, _ := strings.Cut(string(old), marker)
+	var page strings.Builder
+	table := func(settings []config.Setting) {
+		if len(settings) > 0 {
+			page.WriteString("\n| Key | Default | Meaning |\n| --- | --- | --- |\n")
+		}
+		for _, s := range settings {
+			if s.Default != "" {
+				s.Default = "`" + s.Default + "`"
+			}
+			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", s.Key, s.Default, s.Doc)
+		}
+	}
+	page.WriteString(intro + marker + "\n## Top-level settings\n")
+	table(config.Describe(reflect.ValueOf(config.DefaultSite)))
+	for i, c := range builtIn {
+		if i == 0 || c.Kind != builtIn[i-1].Kind {
+			fmt.Fprintf(&page, "\n## S%ss\n", c.Kind[1:])
+		}
+		fmt.Fprintf(&page, "\n### %s\n\n%s", c.Type, c.Doc)
+		if c.Kind == graph.KindStage {
+			fmt.Fprintf(&page, " `%s → %s`", c.In, c.Out)
+		}
+		page.WriteString("\n")
+		table(c.Settings)
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if page.String() != string(old) {
+		t.Errorf(`%s is out of date; run "go generate ."`, path)
+	}
+}
+
+func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
+	starter, err := model.Starter()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The default's commented examples are the lines that stay YAML without their "# ".
+	_, body, _ := strings.Cut(streamrec.DefaultPipeline, "\n\n")
+	pipelines := map[string]string{
+		"pipeline.yaml":             streamrec.DefaultPipeline,
+		"pipeline.yaml uncommented": regexp.MustCompile(`(?m)^( *)# ( *[a-z_"*-]+:)`).ReplaceAllString(body, "$1$2"),
+	}
+	pages, _ := filepath.Glob("docs/*.md")
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
+			pipelines[fmt.Sprintf("%s example %d", page, i+1)] = string(block[1])
+		}
+	}
+	for name, text := range pipelines {
+		for _, use := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllStringSubmatch(text, -1) {
+			t.Setenv(use[1], "secret")
+		}
+		text = regexp.MustCompile(`\{file: [^}]+\}`).ReplaceAllString(text, "secret")
+		if _, err := streamrec.Parse(text, graph.Options{Model: starter}); err != nil {
+			t.Errorf("%s:\n%v", name, err)
+		}
+	}
+}
