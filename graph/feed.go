@@ -114,8 +114,12 @@ func (f *Feed) prepare() (serve func() error) {
 			err = nil
 		}
 		lanes := f.run.openLanes(func(l *Lane) bool { return l.feed == f })
+		reason := f.endReason()
+		if err != nil {
+			reason = stream.ReasonFailed
+		}
 		for _, l := range lanes {
-			l.shut(f.endReason())
+			l.shut(reason)
 		}
 		for _, l := range lanes {
 			if failure := l.Close(); !errors.Is(err, failure) {

@@ -48,6 +48,10 @@ func (p *Pipeline) hasStage(typ string) bool {
 	return slices.ContainsFunc(p.stages, func(n *node) bool { return n.declaration != nil && n.typ == typ })
 }
 
+func (p *Pipeline) reads(t reflect.Type) bool {
+	return slices.ContainsFunc(p.stages, func(n *node) bool { return n.in == t })
+}
+
 // planOf can fail for a guest whose name matches patterns that clash.
 func (p *Pipeline) planOf(camera string) (*plan, error) {
 	var errs config.Errors
@@ -142,7 +146,7 @@ func (p *Pipeline) checkSkippedStages(m *Model, errs *config.Errors) {
 		return
 	}
 	for _, typ := range trained {
-		if d := registry[KindStage][typ]; !p.hasStage(typ) && (d == nil || d.in == d.out) {
+		if d := registry[KindStage][typ]; !p.hasStage(typ) && (d == nil || d.in == d.out && p.reads(d.in)) {
 			errs.Add(scorer.written.At, "%s: model %s was trained with a %s stage, which the pipeline lacks", scorer.id, m.ID, typ)
 		}
 	}

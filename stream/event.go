@@ -50,7 +50,7 @@ const (
 	ReasonOffline     Reason = "offline"      // the camera was lost
 	ReasonStopped     Reason = "stopped"      // the process was told to stop
 	ReasonReload      Reason = "reload"       // the camera's settings or model changed
-	ReasonFailed      Reason = "failed"       // a stage failed
+	ReasonFailed      Reason = "failed"       // a stage or the source failed
 )
 
 // MarshalJSON writes times in UTC, and no zones as an empty list.
