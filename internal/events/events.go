@@ -214,7 +214,7 @@ func (d *Detector) end(a *action, reason stream.Reason, emit func(*stream.Event)
 
 func (d *Detector) send(a *action, kind stream.EventType, emit func(*stream.Event)) {
 	message := a.event
-	message.Type, message.Offset = kind, d.now.Round(time.Millisecond).Seconds()
+	message.Type, message.Offset = kind, float64(d.now.Round(time.Millisecond).Milliseconds())/1000
 	a.event.Seq++
 	a.reported = d.now
 	emit(&message)

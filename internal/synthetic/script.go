@@ -31,6 +31,9 @@ func Clip(label string, seed uint64) Scene {
 			{Action: Meet, Onset: within(0.8, 1.6), Duration: time.Minute},
 			{Action: Fall, Onset: within(-3.8, -2.8), Duration: 3 * time.Second},
 			{Action: Meet, Onset: within(-3, -2.2), Duration: 3 * time.Second},
+			// Figures that the frame's edge cuts off look like nothing else.
+			{Action: Walk, Onset: within(0.5, 1.5), X: between(rng, 0.01, 0.08)},
+			{Action: Walk, Onset: within(0.5, 1.5), X: between(rng, 0.92, 0.99)},
 		}
 		act = kinds[seed%uint64(len(kinds))]
 	}

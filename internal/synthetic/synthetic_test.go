@@ -57,7 +57,7 @@ func TestActsKeepToTheirTimeAndPlace(t *testing.T) {
 
 func TestEveryClipShowsMovement(t *testing.T) {
 	for _, label := range Labels {
-		for seed := range uint64(5) {
+		for seed := range uint64(7) {
 			frames := render(Clip(label, seed))
 			if got := moved(frames[0], frames[len(frames)-1]); got[0]+got[1] < 500 {
 				t.Errorf("%s, seed %d: only %v pixels moved", label, seed, got)
