@@ -55,6 +55,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Tests misspell on purpose, to get suggestions.
+      - path: _test\.go
+        linters: [misspell]
 
 formatters:
   enable:
