@@ -22,14 +22,9 @@ const (
 	guestQueue = 64
 	maxWait    = time.Second
 	maxWaiting = 256 << 20
-	// After this many old frames in a row, it is the sender's clock that went back.
-	maxOldFrames = 5
 )
 
-var (
-	errOverload   = errors.New("frames arrive faster than they can be analysed")
-	errOutOfOrder = errors.New("a frame's " + framemsg.HeaderTime + " is not after that of the frame before")
-)
+var errOverload = errors.New("frames arrive faster than they can be analysed")
 
 // guest is a camera that is known only from its messages.
 type guest struct {
@@ -44,7 +39,8 @@ type delivery struct {
 	framemsg.Message
 	msg     *nats.Msg
 	arrived time.Time
-	number  int
+	// number counts the camera's deliveries from 1, so a dropped one leaves a hole.
+	number int
 }
 
 // enqueue never waits. The caller holds subscriber.mu.
@@ -157,38 +153,4 @@ func (g *guest) deliver(ctx context.Context, lane *graph.Lane, order *frameOrder
 		return graph.DropRefused, lane.PushWait(f)
 	}
 	return graph.DropRefused, lane.Push(f)
-}
-
-// frameOrder gives a stream's frames their offsets and breaks.
-type frameOrder struct {
-	timeline video.Timeline
-	limiter  video.Limiter
-	// pending is the break that the next frame to be pushed must carry.
-	pending stream.Break
-
-	first, last time.Time
-	number, old int
-}
-
-// place says whether to keep a frame. One that is merely over the rate is no error.
-func (o *frameOrder) place(d delivery) (offset time.Duration, keep bool, err error) {
-	at := cmp.Or(d.Captured, d.arrived)
-	if o.number == 0 {
-		o.first = at
-	} else {
-		if d.number != o.number+1 {
-			o.pending = stream.Shed
-		}
-		o.pending, o.number = cmp.Or(d.Break, o.pending), d.number
-		if at.Before(o.last) {
-			o.old++
-		}
-		if !at.After(o.last) && d.Break == stream.Continuous && o.old <= maxOldFrames {
-			return 0, false, errOutOfOrder
-		}
-	}
-	o.last, o.number, o.old = at, d.number, 0
-	offset, brk := o.timeline.Place(at.Sub(o.first))
-	o.pending = cmp.Or(o.pending, brk)
-	return offset, o.limiter.Keep(offset, o.pending != stream.Continuous), nil
 }

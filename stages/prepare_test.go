@@ -2,12 +2,15 @@ package stages
 
 import (
 	"bytes"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/video"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -109,6 +112,29 @@ func TestPrepareReportsFrozenAndCoveredCameras(t *testing.T) {
 	show(ramp(320, 240, 200), 1)
 	if want := []stream.State{stream.Online, stream.Frozen, stream.Online, stream.Covered, stream.Online}; !slices.Equal(p.states, want) {
 		t.Errorf("states %v, want %v", p.states, want)
+	}
+}
+
+func TestAStillSceneInH264IsNotFrozen(t *testing.T) {
+	// The encoder smooths the sensor's faint noise away, and most frames repeat the one before.
+	path := filepath.Join(t.TempDir(), "still.mp4")
+	args := "-v error -f lavfi -i smptebars=s=160x120:r=10:d=40,noise=alls=3:allf=t -c:v libx264 -preset veryfast -crf 30 -g 100 "
+	if out, err := exec.CommandContext(t.Context(), "ffmpeg", append(strings.Fields(args), path)...).CombinedOutput(); err != nil {
+		t.Fatalf("ffmpeg: %v: %s", err, out)
+	}
+	r, err := video.Open(t.Context(), path, video.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	p := newPreparer(t, defaultPrepare)
+	for f := new(stream.Frame); r.Read(f) == nil; {
+		if err := p.Process(f, func(*stream.Frame) {}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if r.Frames() != 400 || !slices.Equal(p.states, []stream.State{stream.Online}) {
+		t.Errorf("%d frames gave the states %v", r.Frames(), p.states)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -200,9 +201,12 @@ func (d *Decoder) feed(ctx context.Context, to *os.File) {
 	}
 }
 
-// Read is like [Reader.Read], and also sets f.Time to when the frame's packet was written.
+// Read is like [Reader.Read], and also sets f.Time to when the frame's packet
+// was written. A live stream has no end, so it never returns io.EOF.
 func (d *Decoder) Read(f *stream.Frame) error {
-	if err := d.reader.Read(f); err != nil {
+	if err := d.reader.Read(f); errors.Is(err, io.EOF) {
+		return d.reader.child.complaints.explain(errors.New("ffmpeg stopped"))
+	} else if err != nil {
 		return err
 	}
 	f.Time = time.Now()
