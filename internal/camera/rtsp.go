@@ -1,6 +1,7 @@
 package camera
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -69,10 +70,10 @@ func (c *rtspConn) setUp(u *base.URL) error {
 				_, err = c.client.Setup(session.BaseURL, c.media, 0, 0)
 				return err
 			}
-			offered = append(offered, c.format.Codec())
+			offered = append(offered, cmp.Or(c.format.RTPMap(), string(c.media.Type)))
 		}
 	}
-	return fmt.Errorf("the camera offers %s, but no H.264, H.265 or MJPEG video", strings.Join(offered, " and "))
+	return fmt.Errorf("the camera offers %.200q, but no H.264, H.265 or MJPEG video", strings.Join(offered, ", "))
 }
 
 func (c *rtspConn) Codec() video.Codec { return c.track.codec }

@@ -9,7 +9,8 @@ const (
 	// DefaultRate is the top rate, in frames a second, at which video is analysed.
 	DefaultRate = 15
 	// MinRate and MaxRate bound the rate that may be asked for.
-	MinRate, MaxRate = 2, 1000
+	MinRate = 2
+	MaxRate = 1000
 )
 
 // MinStep is the rate rule: a frame is kept when it comes at least this long

@@ -9,7 +9,8 @@ const (
 	// DefaultHeight is the height, in pixels, at which frames are analysed.
 	DefaultHeight = 240
 	// MinHeight and MaxHeight bound the height that may be asked for.
-	MinHeight, MaxHeight = 32, 2160
+	MinHeight = 32
+	MaxHeight = 2160
 	// MaxAspect caps a scaled frame's width at this many heights. A wider view is squeezed.
 	MaxAspect = 8
 	// MaxPixels is the size of the largest picture that is decoded.
