@@ -8,8 +8,9 @@ import (
 const (
 	// DefaultRate is the top rate, in frames a second, at which video is analysed.
 	DefaultRate = 15
-	// MinRate and MaxRate bound the rate that may be asked for.
+	// MinRate is the lowest rate that may be asked for.
 	MinRate = 2
+	// MaxRate is the highest, and keeps every frame of any camera.
 	MaxRate = 1000
 )
 

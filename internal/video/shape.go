@@ -8,8 +8,9 @@ import (
 const (
 	// DefaultHeight is the height, in pixels, at which frames are analysed.
 	DefaultHeight = 240
-	// MinHeight and MaxHeight bound the height that may be asked for.
+	// MinHeight is the least height that may be asked for.
 	MinHeight = 32
+	// MaxHeight is the greatest.
 	MaxHeight = 2160
 	// MaxAspect caps a scaled frame's width at this many heights. A wider view is squeezed.
 	MaxAspect = 8
