@@ -22,7 +22,7 @@ func init() {
 				out := &stream.Scores{Stamp: in.Stamp, Start: in.Start, Model: m.ID, Labels: m.Labels}
 				for _, g := range in.Groups {
 					out.Groups = append(out.Groups, stream.GroupScores{
-						ID: g.ID, Salience: g.Salience, Scores: m.Classifier.Score(g.Vector), Boxes: slices.Clone(g.Boxes),
+						ID: g.ID, Salience: g.Salience, Scores: score(m, g), Boxes: slices.Clone(g.Boxes),
 					})
 				}
 				emit(out)
@@ -30,4 +30,15 @@ func init() {
 			}), nil
 		},
 	})
+}
+
+// score averages a group's scores with those of its mirror image, where the flip method gives one.
+func score(m *graph.Model, g stream.GroupVector) []float32 {
+	scores := m.Classifier.Score(g.Vector)
+	if len(g.Mirrored) > 0 {
+		for label, mirrored := range m.Classifier.Score(g.Mirrored) {
+			scores[label] = (scores[label] + mirrored) / 2
+		}
+	}
+	return scores
 }

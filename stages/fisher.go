@@ -41,6 +41,10 @@ func encode(groups []window.Group, span stream.Span, m *graph.Model) *stream.Win
 	for i := range groups {
 		g, out := &groups[i], &w.Groups[i]
 		out.ID, out.Salience, out.Vector, out.Boxes = g.ID, g.Salience(), g.Vector(out.Vector, m.Encoders()), out.Boxes[:0]
+		out.Mirrored = out.Mirrored[:0]
+		if mirror, ok := g.Mirror(); ok {
+			out.Mirrored = mirror.Vector(out.Mirrored, m.Encoders())
+		}
 		for label := range m.Labels {
 			out.Boxes = append(out.Boxes, g.Extent(label).Box(span.Aspect))
 		}

@@ -23,6 +23,11 @@ func init() {
 		New: func(_ partsSettings, env *graph.Env) (graph.Processor[stream.Tracks, stream.Parts], error) {
 			finder := env.Model.Finder()
 			return graph.Func[stream.Tracks, stream.Parts](func(in *stream.Tracks, emit func(*stream.Parts)) error {
+				if len(in.Trajectories) > 0 {
+					if err := env.Model.CheckLayout(in.Layout()); err != nil {
+						return err
+					}
+				}
 				out := stream.FindParts(in, finder)
 				defer out.Release()
 				emit(out)

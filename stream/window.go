@@ -17,6 +17,8 @@ type GroupVector struct {
 	Salience float32
 	Boxes    []Box
 	Vector   []float32
+	// Mirrored is empty, or the Vector that the mirrored video gives.
+	Mirrored []float32
 }
 
 var windows Pool[Window, *Window]

@@ -10,6 +10,7 @@ type Kind struct {
 	Name         string
 	Offset, Size int
 	// Mirror says what the mirrored video gives: element i of it is Sign times element From of this.
+	// It is nil where only a pass over the mirrored video can tell.
 	Mirror []Source
 }
 
@@ -22,6 +23,13 @@ type Source struct {
 // Of returns the kind's part of a row.
 func (k Kind) Of(row []float32) []float32 { return row[k.Offset:][:k.Size] }
 
+// Reflect fills dst with what the mirrored video gives in place of the descriptor d.
+func (k Kind) Reflect(dst, d []float32) {
+	for i, s := range k.Mirror {
+		dst[i] = s.Sign * d[s.From]
+	}
+}
+
 // Indices of Kinds.
 const (
 	HOG = iota
@@ -31,8 +39,8 @@ const (
 	LMS
 )
 
-// Kinds lists the descriptors, and Width is the length of a row of them.
-var Kinds, Width = place(
+// Kinds lists the hand-crafted descriptors, and Width is the length of a row of them.
+var Kinds, Width = Place(
 	cells("hog", 2, directions(4)),
 	cells("hof", 2, append(directions(4), Source{bins, 1})),
 	cells("mbhx", 2, directions(8)),
@@ -60,10 +68,17 @@ func cells(name string, side int, cell []Source) Kind {
 	return k
 }
 
-func place(kinds ...Kind) (placed []Kind, width int) {
+// Layout lists the descriptors of a row.
+type Layout []Kind
+
+// Place lays kinds side by side, in their own memory.
+func Place(kinds ...Kind) (placed Layout, width int) {
 	for i := range kinds {
 		kinds[i].Offset = width
 		width += kinds[i].Size
 	}
 	return kinds, width
 }
+
+// Width returns the length of a row.
+func (l Layout) Width() int { return l[len(l)-1].Offset + l[len(l)-1].Size }

@@ -12,10 +12,7 @@ import (
 // Mirror fills dst with the row of descriptors that the mirrored video gives.
 func Mirror(dst, row []float32) {
 	for _, kind := range describe.Kinds {
-		to, from := kind.Of(dst), kind.Of(row)
-		for i, s := range kind.Mirror {
-			to[i] = s.Sign * from[s.From]
-		}
+		kind.Reflect(kind.Of(dst), kind.Of(row))
 	}
 }
 

@@ -59,6 +59,9 @@ func (l *level) refine(areas []image.Rectangle, offset float32) {
 
 // Estimator compares each frame of one video with an earlier one, the reference.
 type Estimator struct {
+	// Raw leaves the camera's motion in the flow.
+	Raw bool
+
 	levels []*level
 	tiles  *tiles
 	camera cameraFit
@@ -121,7 +124,9 @@ func (e *Estimator) Estimate(gain float32) *Field {
 		return f
 	}
 	e.solve(f.Areas, f.Offset)
-	f.Camera = e.camera.fit(fine.u, fine.v, e.tiles)
+	if !e.Raw {
+		f.Camera = e.camera.fit(fine.u, fine.v, e.tiles)
+	}
 	for _, r := range f.Areas {
 		x, y := fine.u.Centred(r.Min)
 		u, v := f.Camera.At(x, y)

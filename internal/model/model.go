@@ -4,6 +4,7 @@ package model
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -22,7 +23,7 @@ type Model struct {
 	Features int
 	// Settings holds, by stage type, the settings that shaped the features.
 	Settings map[string]json.RawMessage
-	// Codebooks has one for each of describe.Kinds.
+	// Codebooks has one for each kind of descriptor in use.
 	Codebooks []*fisher.Codebook
 	// Parts is nil where parts are not weighted.
 	Parts      *parts.Weights
@@ -46,22 +47,37 @@ func (m *Model) Encoders() []*fisher.Encoder {
 	return m.encoders
 }
 
+// VectorSize returns the length of a group's Fisher vector.
+func (m *Model) VectorSize() (size int) {
+	for _, c := range m.Codebooks {
+		size += c.Size()
+	}
+	return size
+}
+
+// CheckLayout reports descriptors that are not those which the Codebooks were fitted to.
+func (m *Model) CheckLayout(layout describe.Layout) error {
+	if !slices.EqualFunc(layout, m.Codebooks, func(k describe.Kind, c *fisher.Codebook) bool { return k.Size*c.Dim() == len(c.Projection) }) {
+		return fmt.Errorf("model %s was trained on other descriptors than the pipeline gives", m.ID)
+	}
+	return nil
+}
+
 // Finder returns what turns trajectories into this model's weighted parts.
 func (m *Model) Finder() parts.Finder { return parts.Finder{Encoders: m.Encoders(), Weights: m.Parts} }
 
 // check makes sure that the pieces fit each other, so that no file can make a stage index out of range.
 func (m *Model) check() error {
 	mismatch := errors.New("its parts do not fit together")
-	if len(m.Labels) < 2 || len(m.Codebooks) != len(describe.Kinds) || slices.Contains(m.Codebooks, nil) || m.Classifier == nil {
+	if len(m.Labels) < 2 || len(m.Codebooks) == 0 || slices.Contains(m.Codebooks, nil) || m.Classifier == nil {
 		return mismatch
 	}
-	gaussians, size := len(m.Codebooks[0].Prior), 0
-	for kind, c := range m.Codebooks {
+	gaussians, size := len(m.Codebooks[0].Prior), m.VectorSize()
+	for _, c := range m.Codebooks {
 		if c.Dim() == 0 || gaussians < fisher.Top || gaussians > fisher.MaxGaussians || len(c.Prior) != gaussians ||
-			len(c.Projection) != describe.Kinds[kind].Size*c.Dim() || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) {
+			len(c.Projection) == 0 || len(c.Projection)%c.Dim() != 0 || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) {
 			return mismatch
 		}
-		size += c.Size()
 	}
 	if p := m.Parts; p != nil && (p.Labels != len(m.Labels) || len(p.Words) != p.Labels*gaussians*len(m.Codebooks)) {
 		return mismatch

@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/streamrec/streamrec/internal/describe"
 	"github.com/streamrec/streamrec/internal/fisher"
 	"github.com/streamrec/streamrec/internal/simd"
 	"github.com/streamrec/streamrec/internal/track"
@@ -55,6 +54,8 @@ type Hop struct {
 	Parts []Part
 	// Codes holds the trajectories' codes, for each kind of descriptor.
 	Codes []fisher.Codes
+	// Mirror holds the same parts with the codes and weights of the batch's mirrored rows, if it has any.
+	Mirror *Hop
 
 	keys     []uint64
 	members  []int32
@@ -76,7 +77,7 @@ func (h *Hop) Words(p *Part, perKind int) func(func(word int) bool) {
 
 // Finder turns trajectories into weighted parts. It is safe for concurrent use.
 type Finder struct {
-	// Encoders has one for each of describe.Kinds, all with as many Gaussians.
+	// Encoders has one for each kind in the batches, all with as many Gaussians.
 	Encoders []*fisher.Encoder
 	// Weights is nil where all parts weigh the same.
 	Weights *Weights
@@ -84,13 +85,22 @@ type Finder struct {
 
 // Find replaces out with the parts of a batch.
 func (f Finder) Find(out *Hop, batch *track.Batch) {
+	if len(batch.Mirrored) == 0 {
+		out.Mirror = nil
+	} else {
+		if out.Mirror == nil {
+			out.Mirror = new(Hop)
+		}
+		f.Find(out.Mirror, &track.Batch{Trajectories: batch.Trajectories, Descriptors: batch.Mirrored, Kinds: batch.Kinds})
+	}
 	out.cluster(batch.Trajectories)
 	if len(out.Parts) == 0 {
 		return
 	}
 	out.Codes = slices.Grow(out.Codes[:0], len(f.Encoders))[:len(f.Encoders)]
+	layout := batch.Layout()
 	for kind, e := range f.Encoders {
-		e.Encode(&out.Codes[kind], batch.Descriptors[describe.Kinds[kind].Offset:], describe.Width, len(batch.Trajectories))
+		e.Encode(&out.Codes[kind], batch.Descriptors[layout[kind].Offset:], layout.Width(), len(batch.Trajectories))
 	}
 	if f.Weights != nil {
 		f.Weights.weigh(out, len(f.Encoders[0].Prior))

@@ -5,7 +5,6 @@ package track
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/streamrec/streamrec/internal/describe"
@@ -21,24 +20,8 @@ type Trajectory struct {
 	Mass float32
 	// FlowX is the horizontal flow summed over its tube.
 	FlowX float32
-}
-
-// Batch holds trajectories, and a row of describe.Width descriptors for each.
-type Batch struct {
-	Trajectories []Trajectory
-	Descriptors  []float32
-}
-
-// Row returns the descriptors of trajectory i.
-func (b *Batch) Row(i int) []float32 { return b.Descriptors[i*describe.Width:][:describe.Width] }
-
-// Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() { b.Trajectories, b.Descriptors = b.Trajectories[:0], b.Descriptors[:0] }
-
-func (b *Batch) add(t Trajectory) []float32 {
-	b.Trajectories = append(b.Trajectories, t)
-	b.Descriptors = slices.Grow(b.Descriptors, describe.Width)[:len(b.Descriptors)+describe.Width]
-	return b.Row(len(b.Trajectories) - 1)
+	// SlopeX is the slope of the line fitted to its horizontal travel against the background.
+	SlopeX float32
 }
 
 // Options shape the trajectories.
@@ -47,6 +30,10 @@ type Options struct {
 	Length time.Duration
 	// Budget is the most trajectories that start in a second, on average.
 	Budget int
+	// Raw leaves the camera's motion in the flow.
+	Raw bool
+	// Paths asks for Batch.Paths.
+	Paths bool
 }
 
 // beat is the time in which velocities are measured, in seconds. A pixel of the
@@ -69,6 +56,8 @@ type point struct {
 	sumX, sumY      float32
 	u, v, speed     float32 // summed by age, as sumX and sumY are
 	tube            describe.Tube
+	slope           Slope
+	path            []Waypoint
 }
 
 // Tracker follows one video.
@@ -87,7 +76,9 @@ type Tracker struct {
 
 // New returns a Tracker for frames of a size, in multiples of flow.Unit.
 func New(width, height int, options Options) *Tracker {
-	return &Tracker{options: options, height: float32(height / 2), flow: flow.NewEstimator(width, height), grid: describe.NewGrid(width/2, height/2)}
+	estimator := flow.NewEstimator(width, height)
+	estimator.Raw = options.Raw
+	return &Tracker{options: options, height: float32(height / 2), flow: estimator, grid: describe.NewGrid(width/2, height/2)}
 }
 
 // Reset drops the trajectories under way, so that none crosses a break in the video.
@@ -127,6 +118,7 @@ func (t *Tracker) start(field *flow.Field, dt float32) {
 		p.u, p.v, p.speed = 0, 0, 0
 		p.mass = simd.Cell * simd.Cell / (t.height * t.height) * dt / s.chance
 		p.tube.Reset(s.size)
+		p.slope, p.path = Slope{}, p.path[:0]
 	}
 }
 
@@ -144,6 +136,10 @@ func (t *Tracker) follow(field *flow.Field, dt float32, out *Batch) {
 		p.u, p.v, p.speed = p.u+u*step, p.v+v*step, p.speed+(simd.Abs(u)+simd.Abs(v))*step
 		p.sumX, p.sumY, p.age = p.sumX+p.x*step, p.sumY+p.y*step, p.age+step
 		cameraU, cameraV := field.Camera.At(p.x, p.y)
+		p.slope.Add(p.u, step)
+		if t.options.Paths {
+			p.path = append(p.path, Waypoint{t.reference, p.x / t.height, p.y / t.height})
+		}
 		p.x, p.y = p.x+u*dt/beat+cameraU, p.y+v*dt/beat+cameraV
 		switch {
 		case p.age > 1-sliver/describe.Slots:
@@ -180,8 +176,8 @@ func (t *Tracker) finish(p *point, out *Batch) {
 		return
 	}
 	place, velocity := 1/(p.age*t.height), 1/(p.age*beat*t.height)
-	p.tube.Describe(out.add(Trajectory{
+	p.tube.Describe(out.Add(Trajectory{
 		X: p.sumX * place, Y: p.sumY * place, U: p.u * velocity, V: p.v * velocity,
-		Mass: p.mass, FlowX: p.tube.Mean(simd.SumU),
-	}))
+		Mass: p.mass, FlowX: p.tube.Mean(simd.SumU), SlopeX: p.slope.Value() * velocity,
+	}, p.path))
 }

@@ -39,14 +39,16 @@ func (s *Store) Close() error { return s.file.Close() }
 type Recording struct {
 	store *Store
 	hops  []storedHop
+	kinds describe.Layout
 	// Trajectories counts them.
 	Trajectories int
 }
 
 type storedHop struct {
 	stream.Span
-	at    int64
-	count int
+	at       int64
+	count    int
+	mirrored int // floats
 }
 
 // Record starts a Recording.
@@ -54,10 +56,12 @@ func (s *Store) Record() *Recording { return &Recording{store: s} }
 
 // Add appends a hop.
 func (r *Recording) Add(t *stream.Tracks) error {
-	first, second := bytesOf(t.Trajectories), bytesOf(t.Descriptors)
-	size := int64(len(first) + len(second))
+	size := int64(len(bytesOf(t.Trajectories)) + len(bytesOf(t.Descriptors)) + len(bytesOf(t.Mirrored)))
 	at := r.store.size.Add(size) - size
-	r.hops = append(r.hops, storedHop{t.Span, at, len(t.Trajectories)})
+	r.hops = append(r.hops, storedHop{t.Span, at, len(t.Trajectories), len(t.Mirrored)})
+	if len(t.Trajectories) > 0 {
+		r.kinds = t.Layout()
+	}
 	r.Trajectories += len(t.Trajectories)
 	return transfer(r.store.file.WriteAt, &t.Batch, at)
 }
@@ -66,9 +70,11 @@ func (r *Recording) Add(t *stream.Tracks) error {
 func (r *Recording) Replay(each func(*stream.Tracks) error) error {
 	for _, h := range r.hops {
 		t := stream.NewTracks()
-		t.Span = h.Span
+		t.Span, t.Kinds = h.Span, r.kinds
+		floats := h.count * t.Layout().Width()
 		t.Trajectories = slices.Grow(t.Trajectories, h.count)[:h.count]
-		t.Descriptors = slices.Grow(t.Descriptors, h.count*describe.Width)[:h.count*describe.Width]
+		t.Descriptors = slices.Grow(t.Descriptors, floats)[:floats]
+		t.Mirrored = slices.Grow(t.Mirrored, h.mirrored)[:h.mirrored]
 		err := transfer(r.store.file.ReadAt, &t.Batch, h.at)
 		if err == nil {
 			err = each(t)
@@ -83,8 +89,9 @@ func (r *Recording) Replay(each func(*stream.Tracks) error) error {
 
 func transfer(move func([]byte, int64) (int, error), b *track.Batch, at int64) error {
 	n, first := move(bytesOf(b.Trajectories), at)
-	_, second := move(bytesOf(b.Descriptors), at+int64(n))
-	if err := errors.Join(first, second); err != nil {
+	m, second := move(bytesOf(b.Descriptors), at+int64(n))
+	_, third := move(bytesOf(b.Mirrored), at+int64(n+m))
+	if err := errors.Join(first, second, third); err != nil {
 		return fmt.Errorf("keeping trajectories on disk (TMPDIR chooses where): %w", err)
 	}
 	return nil

@@ -63,11 +63,14 @@ const samplesPerGaussian = 250
 func fitCodebooks(ctx context.Context, clips []Clip, o Options) ([]*fisher.Codebook, error) {
 	// Clips give equal shares, so that a few long or busy ones do not take the codebook.
 	quota := samplesPerGaussian*o.Gaussians/len(clips) + 1
-	samples := make([][]float32, len(clips))
+	samples, layout := make([][]float32, len(clips)), describe.Kinds
+	if i := slices.IndexFunc(clips, func(c Clip) bool { return c.Trajectories > 0 }); i >= 0 {
+		layout = clips[i].kinds
+	}
 	err := parallel.Each(ctx, len(clips), func(i int) error {
 		random, left := rand.New(rand.NewPCG(o.Seed, uint64(i))), clips[i].Trajectories
 		wanted := min(quota, left)
-		samples[i] = make([]float32, 0, wanted*describe.Width)
+		samples[i] = make([]float32, 0, wanted*layout.Width())
 		return clips[i].Replay(func(t *stream.Tracks) error {
 			for j := range t.Trajectories {
 				if random.IntN(left) < wanted {
@@ -82,14 +85,14 @@ func fitCodebooks(ctx context.Context, clips []Clip, o Options) ([]*fisher.Codeb
 		return nil, err
 	}
 	rows := slices.Concat(samples...)
-	n := len(rows) / describe.Width
+	n := len(rows) / layout.Width()
 	if n < o.Gaussians {
 		return nil, fmt.Errorf("too little moves in the clips: %d trajectories cannot train %d Gaussians", n, o.Gaussians)
 	}
-	codebooks := make([]*fisher.Codebook, len(describe.Kinds))
+	codebooks := make([]*fisher.Codebook, len(layout))
 	return codebooks, parallel.Each(ctx, len(codebooks), func(i int) (err error) {
-		kind, random := describe.Kinds[i], rand.New(rand.NewPCG(^o.Seed, uint64(i)))
-		codebooks[i], err = fisher.Fit(rows[kind.Offset:], describe.Width, kind.Size, n, o.Dim, o.Gaussians, random)
+		kind, random := layout[i], rand.New(rand.NewPCG(^o.Seed, uint64(i)))
+		codebooks[i], err = fisher.Fit(rows[kind.Offset:], layout.Width(), kind.Size, n, o.Dim, o.Gaussians, random)
 		return err
 	})
 }
@@ -116,10 +119,7 @@ func fitParts(ctx context.Context, clips []Clip, m *model.Model, o Options) (*pa
 }
 
 func fitClassifier(ctx context.Context, clips []Clip, m *model.Model, o Options) (*classify.Classifier, error) {
-	size := 0
-	for _, c := range m.Codebooks {
-		size += c.Size()
-	}
+	size := m.VectorSize()
 	samples, err := sampleWindows(ctx, clips, m, o, func(g *window.Group) []float32 {
 		return g.Vector(make([]float32, size), m.Encoders())
 	})

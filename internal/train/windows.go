@@ -18,6 +18,8 @@ const (
 	// mostHops and mostGroups bound the training windows, and so the memory.
 	mostHops   = 2500
 	mostGroups = 3
+	// mostVectorBytes lowers mostHops where the Fisher vectors are long.
+	mostVectorBytes = 768 << 20
 	// Neighbouring windows overlap, so a share of them says nearly as much as all.
 	hopShare = 0.5
 	// usualHops is the length of clip beyond which it counts as several.
@@ -39,10 +41,11 @@ func sampleWindows[T any](ctx context.Context, clips []Clip, m *model.Model, o O
 	for _, c := range clips {
 		hops[c.Label] += float64(len(c.hops))
 	}
+	most := min(mostHops, mostVectorBytes/(4*m.VectorSize()*mostGroups))
 	byClip := make([][]sample[T], len(clips))
 	err := parallel.Each(ctx, len(clips), func(i int) error {
 		c := clips[i]
-		share := min(hopShare, float64(mostHops)/float64(len(m.Labels))/hops[c.Label])
+		share := min(hopShare, float64(most)/float64(len(m.Labels))/hops[c.Label])
 		phase := 1 - 1e-9
 		if share*float64(len(c.hops)) < 1 {
 			phase = rand.New(rand.NewPCG(o.Seed, uint64(i))).Float64()

@@ -36,6 +36,7 @@ type Member struct {
 	*parts.Part
 	Hop *parts.Hop
 
+	part int // its index in the hop
 	hop  int // counts the video's hops
 	link int // an earlier member of its group, or itself
 	id   int // of the group that it was last in, or zero
@@ -75,7 +76,7 @@ func (s *Slider) Add(h *parts.Hop, start, end time.Duration) (held int) {
 	s.hops++
 	s.members = slices.DeleteFunc(s.members, func(m Member) bool { return m.hop <= s.hops-len(s.middles) })
 	for i := range h.Parts {
-		s.members = append(s.members, Member{Part: &h.Parts[i], Hop: h, hop: s.hops})
+		s.members = append(s.members, Member{Part: &h.Parts[i], Hop: h, part: i, hop: s.hops})
 	}
 	return len(s.middles)
 }
