@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding"
 	"fmt"
 	"reflect"
 	"slices"
@@ -38,9 +37,8 @@ func (d *decoder) decode(v reflect.Value, n *Node, path string, field Field) {
 	if n.absent() {
 		return
 	}
-	_, isText := reflect.New(v.Type()).Interface().(encoding.TextUnmarshaler)
 	switch kind := v.Kind(); {
-	case isText:
+	case isText(v):
 		d.decodeScalar(v, n, path, field)
 	case kind == reflect.Pointer:
 		fresh := reflect.New(v.Type().Elem())

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding"
 	"reflect"
 	"strings"
 )
@@ -20,7 +19,7 @@ type Setting struct {
 func Describe(v reflect.Value) []Setting { return describe(v, "") }
 
 func describe(v reflect.Value, path string) []Setting {
-	if _, isText := reflect.New(v.Type()).Interface().(encoding.TextUnmarshaler); isText {
+	if isText(v) {
 		return nil
 	}
 	var settings []Setting

@@ -51,7 +51,7 @@ func (e Errors) Err() error {
 func (e Errors) Error() string {
 	lines := make([]string, len(e))
 	for i, err := range e {
-		lines[i] = err.Position.String() + ": " + err.Message
+		lines[i] = err.String() + ": " + err.Message
 	}
 	return strings.Join(lines, "\n")
 }

@@ -32,13 +32,14 @@ func (d *decoder) decodeScalar(v reflect.Value, n *Node, path string, field Fiel
 	if v.Type() == reflect.TypeFor[Path]() {
 		text = n.Resolve(text)
 	}
-	if err := parse(v, text); err != nil {
+	switch err := parse(v, text); {
+	case err != nil:
 		d.fail(n.Position, path, "%v", err)
-	} else if len(field.Enum) > 0 && !slices.Contains(field.Enum, text) {
+	case len(field.Enum) > 0 && !slices.Contains(field.Enum, text):
 		d.fail(n.Position, path, "cannot be %q%s", text, Suggest(text, field.Enum))
-	} else if compare(v, field.Min) < 0 {
+	case compare(v, field.Min) < 0:
 		d.fail(n.Position, path, "must be at least %s, not %s", field.Min, text)
-	} else if compare(v, field.Max) > 0 {
+	case compare(v, field.Max) > 0:
 		d.fail(n.Position, path, "must be at most %s, not %s", field.Max, text)
 	}
 }
@@ -70,11 +71,16 @@ func (p Position) Resolve(path string) string {
 	return filepath.Join(filepath.Dir(p.File), path)
 }
 
+// isText says whether v's type reads itself from a single value.
+func isText(v reflect.Value) bool {
+	return reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
 // parse sets v from text. Its error continues a sentence that starts with the key.
 func parse(v reflect.Value, text string) error {
-	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
+	if u, ok := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr()); ok {
 		if err := u.UnmarshalText([]byte(text)); err != nil {
 			return fmt.Errorf("is not valid: %w", err)
 		}

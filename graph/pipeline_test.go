@@ -27,8 +27,8 @@ sources:
 stages:
   work: {from: sources, height: 480, label: fall}
   a: {type: work, from: b}
-  b: {type: work, from: a, hieght: 1}
-  mark: {from: wrok}
+  b: {type: work, from: a, heigt: 1}
+  mark: {from: wokr}
   after: {type: work}
 sinks:
   keep: {from: a}
@@ -43,8 +43,8 @@ p.yaml:6:30: source "work": note uses ${STREAMREC_UNSET}, which is not set
 p.yaml:8:33: stage "work": height is 480, but model m was trained with 120; remove it, or train with it
 p.yaml:8:45: stage "work": no label "fall"
 p.yaml:9:25: stage "a": cycle: a reads b reads a
-p.yaml:10:28: stage "b": unknown key "hieght"; did you mean "height"?
-p.yaml:11:16: stage "mark": from names no source or stage "wrok"; did you mean "work"?
+p.yaml:10:28: stage "b": unknown key "heigt"; did you mean "height"?
+p.yaml:11:16: stage "mark": from names no source or stage "wokr"; did you mean "work"?
 p.yaml:12:3: stage "after": reads Frame, but stage "mark" emits Event
 p.yaml:14:16: sink "keep": reads Event, but stage "a" emits Frame
 p.yaml:16:11: camera "lobby": "mrak" is neither model nor a stage; did you mean "mark"?

@@ -30,11 +30,12 @@ FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
 			if err != nil {
 				return err
 			}
-			report := cmp.Or(path, graph.BaseName) + ": ok\n"
+			report := []string{cmp.Or(path, graph.BaseName) + ": ok"}
 			for _, kind := range []graph.Kind{graph.KindSource, graph.KindStage, graph.KindSink} {
-				report += fmt.Sprintf("  %-8s %s\n", kind+"s:", cmp.Or(printable(strings.Join(p.Names(kind), ", ")), "none"))
+				names := cmp.Or(printable(strings.Join(p.Names(kind), ", ")), "none")
+				report = append(report, fmt.Sprintf("  %-8s %s", kind+"s:", names))
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), report)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(report, "\n"))
 			return err
 		},
 	}
