@@ -38,6 +38,15 @@ func (c *chain) err() error {
 	return nil
 }
 
+func (c *chain) ended() bool {
+	select {
+	case <-c.done:
+		return true
+	default:
+		return false
+	}
+}
+
 func (c *chain) endReason() stream.Reason {
 	if c.err() != nil {
 		return stream.ReasonFailed

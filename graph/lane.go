@@ -107,7 +107,7 @@ func (l *Lane) pushLive(f *stream.Frame, now time.Time) {
 	if l.chain != nil && (len(l.chain.queue) == liveQueue || l.load.bytes.Load() > liveQueueBytes) {
 		l.rest(now)
 	}
-	if l.turn.resting {
+	if l.turn.resting || l.turn.stale(f) {
 		l.shed(1, now)
 		return
 	}

@@ -74,6 +74,9 @@ func overload(t *testing.T, cameras int, decoding float64) {
 	}
 	r.mu.Unlock()
 	for i := range cameras {
+		if story := r.story("keep", fmt.Sprint("c", i)); !strings.HasPrefix(story, "start end:interrupted start") {
+			t.Errorf("events should end as a rest begins: %s", story)
+		}
 		expect(t, "states", strings.TrimPrefix(r.states(fmt.Sprint("c", i)), "offline "), "online degraded")
 	}
 
@@ -97,5 +100,31 @@ func TestABurstAfterANetworkStallIsNoOverload(t *testing.T) {
 		}
 		expect(t, "error", stop(), nil)
 		expect(t, "states", r.states("a")+", "+r.states("b"), "online offline, online offline")
+	})
+}
+
+func TestFramesLeftInADecoderAreNotAnalysedAfterARest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		var analysed []string
+		r.work = func(f *stream.Frame, _ *graph.Env) error {
+			analysed = append(analysed, fmt.Sprint(int(f.Offset/frameTime), f.Break))
+			time.Sleep(2 * time.Second)
+			return nil
+		}
+		_, stop := r.start("sources: {manual: }")
+		lane, _ := (<-r.feeds).Open("a")
+		began := time.Now()
+		for i := range 2 {
+			expect(t, "push", push(lane, i, began), nil)
+		}
+		time.Sleep(2*time.Second + 3*frameTime)
+		expect(t, "resting after a late frame", lane.Shedding(), true)
+		time.Sleep(2 * time.Second)
+		expect(t, "push", push(lane, 2, began), nil)
+		expect(t, "push", push(lane, 3, time.Now()), nil)
+		time.Sleep(3 * time.Second)
+		expect(t, "error", stop(), nil)
+		expect(t, "analysed", fmt.Sprint(analysed), "[0 3shed]")
 	})
 }

@@ -72,7 +72,7 @@ func (r *rota) assign(seats []seat, now time.Time) {
 	}
 	slices.SortStableFunc(ready, func(a, b seat) int { return a.queued.Compare(b.queued) })
 	for _, s := range ready[:min(len(ready), max(0, places-len(working)))] {
-		s.lane.beginTurn()
+		s.lane.beginTurn(now)
 	}
 }
 

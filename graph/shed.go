@@ -12,6 +12,9 @@ import (
 const (
 	// maxLag is the lag at which a frame is dropped, with the rest of its stretch.
 	maxLag = 1500 * time.Millisecond
+	// maxTransit is the most that a decoder is excused for holding a frame. A
+	// machine that is overloaded from the start would otherwise pass for idle.
+	maxTransit = 400 * time.Millisecond
 	// degradedFor outlasts a turn, so a camera says degraded all through an overload.
 	degradedFor = 3 * turnLength
 	// clockDrift bounds how much slower than ours a camera's clock runs, as one part in so many.
@@ -61,6 +64,8 @@ type turn struct {
 	lastShed time.Time
 	// queued orders the lanes that wait for a turn.
 	queued time.Time
+	// resumed is when the last rest ended.
+	resumed time.Time
 	// broken says that frames were shed since the last one that was admitted.
 	broken bool
 	// patient says that the last frame came from PushWait, so the lane takes no turns.
@@ -69,6 +74,11 @@ type turn struct {
 	// Push, and pushed is when the last one came.
 	transit time.Duration
 	pushed  time.Time
+}
+
+// stale says whether f is from before the rest ended, as the last frames in an idle decoder are.
+func (t *turn) stale(f *stream.Frame) bool {
+	return t.since.IsZero() && !f.Time.IsZero() && f.Time.Add(t.transit).Before(t.resumed)
 }
 
 // admit marks a break if there was one, and returns when f was due.
@@ -82,9 +92,9 @@ func (t *turn) admit(f *stream.Frame, now time.Time) time.Time {
 		transit = now.Sub(f.Time)
 	}
 	if t.since.IsZero() || f.Break == stream.Gap {
-		t.transit = transit
+		t.transit = min(transit, maxTransit)
 	} else {
-		t.transit = min(transit, t.transit+now.Sub(t.pushed)/clockDrift)
+		t.transit = min(transit, maxTransit, t.transit+now.Sub(t.pushed)/clockDrift)
 	}
 	if t.pushed = now; t.since.IsZero() {
 		t.since = now
@@ -107,10 +117,12 @@ func (l *Lane) shed(frames int, now time.Time) {
 }
 
 // rest drops the queued frames, and those that come, until the lane's next turn.
+// It ends the stages, since what they hold would otherwise come out only then.
 func (l *Lane) rest(now time.Time) {
 	if !l.turn.resting {
-		l.turn = turn{resting: true, since: now, queued: now, lastShed: now, broken: true}
+		l.turn = turn{resting: true, since: now, queued: now, lastShed: now, broken: true, transit: l.turn.transit}
 		l.load.stretch.Add(1)
+		l.retire(stream.ReasonInterrupted)
 	}
 }
 
@@ -123,6 +135,10 @@ func (l *Lane) seat(now time.Time) (s seat, ok bool) {
 		l.rest(now)
 	}
 	s = seat{lane: l, resting: l.turn.resting, queued: l.turn.queued, measured: least > 0, lag: time.Duration(least)}
+	// Stages that are stuck get no successors to pile up behind them.
+	if c := l.newest.Load(); c != nil && l.turn.resting && !c.ended() {
+		l.turn.since = now
+	}
 	if !l.turn.since.IsZero() {
 		s.age = now.Sub(l.turn.since)
 	}
@@ -137,8 +153,8 @@ func (l *Lane) endTurn(now, queued time.Time) {
 	l.turn.queued = queued
 }
 
-func (l *Lane) beginTurn() {
+func (l *Lane) beginTurn(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.turn.resting, l.turn.since = false, time.Time{}
+	l.turn.resting, l.turn.since, l.turn.resumed = false, time.Time{}, now
 }

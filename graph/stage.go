@@ -33,7 +33,8 @@ type Processor[In, Out any] interface {
 	// Process takes the camera's next value. An error or panic ends this camera's lane alone.
 	Process(in *In, emit func(*Out)) error
 	// End is the last call, made after the stages before this one have ended,
-	// even if Process failed. A camera that comes back gets a new Processor.
+	// even if Process failed. A camera that comes back, or rests under
+	// overload, gets a new Processor.
 	End(reason stream.Reason, emit func(*Out)) error
 }
 

@@ -42,10 +42,10 @@ const (
 // Reason is why an event or a lane ended.
 type Reason string
 
-// The kinds of Reason. A lane ends for any but the first two.
+// The kinds of Reason. A lane ends for any but the first.
 const (
 	ReasonFinished    Reason = "finished"     // the action is over
-	ReasonInterrupted Reason = "interrupted"  // the video had a Break
+	ReasonInterrupted Reason = "interrupted"  // the video had a Break, or the camera rests under overload
 	ReasonStreamEnded Reason = "stream_ended" // the file or stream has no more frames
 	ReasonOffline     Reason = "offline"      // the camera was lost
 	ReasonStopped     Reason = "stopped"      // the process was told to stop
