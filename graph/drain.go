@@ -7,17 +7,18 @@ import (
 )
 
 // After a stop, queued frames are analysed for drainFor. Sources and stages are
-// awaited until lanesDeadline, and sinks until sinksDeadline. The flush to NATS
-// then ends within two seconds of the stop.
+// awaited until lanesDeadline, sinks until sinksDeadline, and the flush to NATS
+// until servicesDeadline.
 const (
-	drainFor      = 300 * time.Millisecond
-	lanesDeadline = 1100 * time.Millisecond
-	sinksDeadline = 1400 * time.Millisecond
+	drainFor         = 300 * time.Millisecond
+	lanesDeadline    = 1100 * time.Millisecond
+	sinksDeadline    = 1400 * time.Millisecond
+	servicesDeadline = 1850 * time.Millisecond
 )
 
-// drain waits for the sources and then the sinks. Once the run is told to stop,
-// it abandons those that overstay.
-func (r *Running) drain(live bool) {
+// drain waits for the sources, the sinks and the services. Once the run is told
+// to stop, it abandons those that overstay.
+func (r *Running) drain(live bool, closeServices func() error) {
 	stopped := sync.OnceValue(time.Now)
 	await := func(done <-chan struct{}, deadline time.Duration, what string) {
 		select {
@@ -42,15 +43,23 @@ func (r *Running) drain(live bool) {
 		}
 	}
 
-	closed := make(chan struct{})
-	go func() {
-		defer close(closed)
+	await(inBackground(func() {
 		// A live run has logged and counted its sinks' errors, which may be long past.
 		if err := closeOutlets(r.wiring.Load().outlets); !live {
 			r.fail(err)
 		}
 		r.stop()
 		r.chores.Wait()
+	}), sinksDeadline, "a sink")
+	await(inBackground(func() { r.fail(closeServices()) }), servicesDeadline, "NATS")
+}
+
+// inBackground returns a channel that is closed when work returns.
+func inBackground(work func()) chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
 	}()
-	await(closed, sinksDeadline, "a sink")
+	return done
 }

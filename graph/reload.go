@@ -58,9 +58,7 @@ func (r *Running) Reload(next *Pipeline) error {
 			}
 		case l.guest:
 			l.shut(stream.ReasonReload)
-			closed := make(chan struct{})
-			go func() { _ = l.Close(); close(closed) }() // a live lane's Close has no error
-			ending = append(ending, closed)
+			ending = append(ending, inBackground(func() { _ = l.Close() })) // a live lane's Close has no error
 		default:
 			// The source has set up its decoder for the old height and rate.
 			replace(l.feed)

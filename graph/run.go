@@ -73,7 +73,7 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 	}
 	r := &Running{
 		log: p.options.Log, pipeline: p, feeds: map[string]*Feed{}, lanes: map[string]*Lane{},
-		fileSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), finished: make(chan struct{}), done: make(chan struct{}),
+		fileSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), finished: make(chan struct{}),
 	}
 	r.metrics = newMetrics()
 	r.wiring.Store(new(wiring))
@@ -100,11 +100,7 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 	if p.Live() {
 		r.chores.Go(r.watch)
 	}
-	go func() {
-		defer close(r.done)
-		r.drain(p.Live())
-		r.fail(closeServices())
-	}()
+	r.done = inBackground(func() { r.drain(p.Live(), closeServices) })
 	return r, nil
 }
 

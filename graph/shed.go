@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxLag is the lag at which a frame is dropped, with the rest of its stretch.
-	maxLag = 1500 * time.Millisecond
+	maxLag = 1300 * time.Millisecond
 	// maxTransit is the most that a decoder is excused for holding a frame. A
 	// machine that is overloaded from the start would otherwise pass for idle.
 	maxTransit = 400 * time.Millisecond
