@@ -110,7 +110,10 @@ func (f *Feed) prepare() (serve func() error) {
 	return func() error {
 		if err != nil {
 			err = fmt.Errorf("%s: %w", f.source.id, err)
-		} else if err = contain(f.Log, func() error { return deliver(f.ctx) }); f.ctx.Err() != nil {
+		} else {
+			err = contain(f.Log, func() error { return deliver(f.ctx) })
+		}
+		if f.ctx.Err() != nil {
 			err = nil
 		}
 		lanes := f.run.openLanes(func(l *Lane) bool { return l.feed == f })
