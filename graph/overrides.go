@@ -48,10 +48,10 @@ func (p *Pipeline) overridesOf(camera string) []override {
 	return append(patterns, own...)
 }
 
-// layers returns everything that is said about a stage: in its own entry, in
-// the overrides, and in Options.Set.
+// layers returns everything that is said about a stage: in Options.Preset, in its own
+// entry, in the overrides, and in Options.Set.
 func (p *Pipeline) layers(stage *node, overrides []override, errs *config.Errors) []*config.Node {
-	layers := slices.Clone(stage.written.Layers)
+	layers := append(flagLayers(stage, p.options.Preset, errs), stage.written.Layers...)
 	for _, o := range overrides {
 		for _, e := range o.Stages {
 			if e.Name.Text == stage.name {
@@ -59,9 +59,13 @@ func (p *Pipeline) layers(stage *node, overrides []override, errs *config.Errors
 			}
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(p.options.Set)) {
+	return append(layers, flagLayers(stage, p.options.Set, errs)...)
+}
+
+func flagLayers(stage *node, set map[string]string, errs *config.Errors) (layers []*config.Node) {
+	for _, path := range slices.Sorted(maps.Keys(set)) {
 		if key, ok := strings.CutPrefix(path, stage.typ+"."); ok {
-			if value := config.ParseValue("flag for "+path, p.options.Set[path], errs); value != nil {
+			if value := config.ParseValue("flag for "+path, set[path], errs); value != nil {
 				layers = append(layers, config.Nest(key, value))
 			}
 		}

@@ -24,6 +24,8 @@ type Options struct {
 	NoModel bool
 	// Set overrides stage settings: "TYPE.KEY" to a YAML value, as in "flip.method": "none".
 	Set map[string]string
+	// Preset is like Set, but gives way to what the pipeline says.
+	Preset map[string]string
 	// NATS, Listen and DataDir override nats.url, listen and data_dir.
 	NATS            config.URL
 	Listen, DataDir string

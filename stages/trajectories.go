@@ -1,63 +1,93 @@
 package stages
 
 import (
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/cv"
+	"github.com/streamrec/streamrec/internal/dense"
 	"github.com/streamrec/streamrec/internal/flow"
 	"github.com/streamrec/streamrec/internal/track"
 	"github.com/streamrec/streamrec/stream"
 )
 
 type trajectoriesSettings struct {
-	Length time.Duration `yaml:"length" doc:"How long a point is followed." min:"200ms" max:"5s" is:"feature"`
-	Budget int           `yaml:"budget" doc:"The most trajectories that start in a second. It bounds the cost of a busy scene." min:"10" max:"20000" is:"feature"`
-	Hop    time.Duration `yaml:"hop" doc:"The time between batches of trajectories, and so between windows." min:"100ms" max:"5s" is:"feature"`
+	Method    string        `yaml:"method" doc:"With dense, improved dense trajectories as published: Farnebäck's flow at up to 8 scales, through streamrec-cv." enum:"fast,dense" is:"feature"`
+	Stabilise bool          `yaml:"stabilise" doc:"Take the camera's own motion out of the flow: an affine one for fast, a homography for dense." is:"feature"`
+	Length    time.Duration `yaml:"length" doc:"How long a point is followed. With dense, it is 15 frames instead." min:"200ms" max:"5s" is:"feature"`
+	Budget    int           `yaml:"budget" doc:"The most trajectories that start in a second. It bounds the cost of a busy scene." min:"10" max:"20000" is:"feature"`
+	Hop       time.Duration `yaml:"hop" doc:"The time between batches of trajectories, and so between windows." min:"100ms" max:"5s" is:"feature"`
 }
 
 func init() {
 	graph.Register(graph.Stage[trajectoriesSettings, stream.Frame, stream.Tracks]{
 		Type:     "trajectories",
 		Doc:      "Finds dense flow where the picture changes, follows moving points, and describes each with HOG, HOF, MBHx, MBHy and LMS.",
-		Defaults: trajectoriesSettings{Length: 800 * time.Millisecond, Budget: 400, Hop: 333 * time.Millisecond},
-		New: func(s trajectoriesSettings, _ *graph.Env) (graph.Processor[stream.Frame, stream.Tracks], error) {
-			return &trajectoriesStage{trajectoriesSettings: s}, nil
-		},
+		Defaults: trajectoriesSettings{Method: "fast", Stabilise: true, Length: 800 * time.Millisecond, Budget: 400, Hop: 333 * time.Millisecond},
+		New:      newTrajectories,
 	})
 }
 
 type trajectoriesStage struct {
 	trajectoriesSettings
-	size    [2]int
-	tracker *track.Tracker
-	hop     *stream.Tracks // under way, or nil
-	start   time.Duration  // of that hop
+	size   [2]int
+	fast   *track.Tracker
+	dense  *dense.Tracker
+	helper *cv.Helper     // for dense
+	hop    *stream.Tracks // under way, or nil
+	start  time.Duration  // of that hop
+}
+
+func newTrajectories(s trajectoriesSettings, _ *graph.Env) (_ graph.Processor[stream.Frame, stream.Tracks], err error) {
+	t := &trajectoriesStage{trajectoriesSettings: s}
+	if s.Method == "dense" {
+		t.helper, err = cv.Start()
+	}
+	return t, err
 }
 
 func (t *trajectoriesStage) Process(f *stream.Frame, emit func(*stream.Tracks)) error {
-	size := [2]int{f.Width, f.Height}
-	if size != t.size {
-		if f.Width%flow.Unit != 0 || f.Height%flow.Unit != 0 {
-			return fmt.Errorf("a frame of %d×%d is not in multiples of %d: put a prepare stage first", f.Width, f.Height, flow.Unit)
-		}
-		t.tracker = track.New(f.Width, f.Height, track.Options{Length: t.Length, Budget: t.Budget})
-	}
-	if size != t.size || f.Break != stream.Continuous {
+	if [2]int{f.Width, f.Height} != t.size || f.Break != stream.Continuous {
 		t.flush(emit)
-		t.tracker.Reset()
-		t.size, t.start = size, f.Offset
+		if err := t.restart(f); err != nil {
+			return err
+		}
 	}
 	if t.hop == nil {
 		t.hop = stream.NewTracks()
 		t.hop.Span = stream.Span{Stamp: f.Stamp, Start: t.start, Aspect: float32(f.Width) / float32(f.Height)}
 	}
 	t.hop.Offset, t.hop.Time = f.Offset, f.Time
-	t.tracker.Step(f.Pix, f.Offset, &t.hop.Batch)
+	if t.fast != nil {
+		t.fast.Step(f.Pix, f.Offset, &t.hop.Batch)
+	} else if err := t.dense.Step(context.Background(), f.Pix, f.Offset, &t.hop.Batch); err != nil {
+		return err
+	}
 	// A frame that falls just short of the hop is nearer to it than the next will be.
 	if f.Offset-t.start >= t.Hop-t.Hop/8 {
 		t.flush(emit)
 	}
+	return nil
+}
+
+// restart forgets the frames before f.
+func (t *trajectoriesStage) restart(f *stream.Frame) error {
+	size, options := [2]int{f.Width, f.Height}, track.Options{Length: t.Length, Budget: t.Budget, Raw: !t.Stabilise}
+	switch {
+	case f.Width%flow.Unit != 0 || f.Height%flow.Unit != 0:
+		return fmt.Errorf("a frame of %d×%d is not in multiples of %d: put a prepare stage first", f.Width, f.Height, flow.Unit)
+	case size == t.size && t.fast != nil:
+		t.fast.Reset()
+	case size == t.size:
+		t.dense.Reset()
+	case t.helper == nil:
+		t.fast = track.New(f.Width, f.Height, options)
+	default:
+		t.dense = dense.New(t.helper, f.Width, f.Height, options)
+	}
+	t.size, t.start = size, f.Offset
 	return nil
 }
 
@@ -72,5 +102,8 @@ func (t *trajectoriesStage) flush(emit func(*stream.Tracks)) {
 
 func (t *trajectoriesStage) End(_ stream.Reason, emit func(*stream.Tracks)) error {
 	t.flush(emit)
+	if t.helper != nil {
+		t.helper.Close()
+	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 // service holds the methods that package cv calls.
 type service struct {
 	capture capture
+	pyramid pyramid
 }
 
 func main() {

@@ -15,6 +15,7 @@ import (
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/dataset"
 	"github.com/streamrec/streamrec/internal/experiment"
+	"github.com/streamrec/streamrec/stages"
 )
 
 const dataHelp = `DATA is a folder with one subfolder of clips for each label, or a CSV with the
@@ -30,15 +31,16 @@ type experimentFlags struct {
 func (f *experimentFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.pipeline, "config", "c", "", "take the stages' settings from this pipeline `file`")
-	flags.StringVar(&f.preset, "preset", "fast", "the set of defaults: fast")
+	flags.StringVar(&f.preset, "preset", "fast", "the set of defaults: fast, or reference for improved dense trajectories as published")
 	flags.StringVar(&f.flip, "flip", "flow", "how to make left and right alike: flow or none")
 	flags.BoolVar(&f.parts, "parts", true, "weigh motion parts, and score groups of people separately")
 	flags.Uint64Var(&f.seed, "seed", 1, "equal seeds give equal results")
 }
 
 func (f *experimentFlags) open(cmd *cobra.Command, data string) (*experiment.Experiment, error) {
-	if f.preset != "fast" {
-		return nil, usageError{fmt.Errorf("there is no preset %q: this version has only fast", f.preset)}
+	preset, ok := stages.Presets[f.preset]
+	if !ok {
+		return nil, usageError{fmt.Errorf("there is no preset %q: choose fast or reference", f.preset)}
 	}
 	overrides := map[string]string{}
 	if cmd.Flags().Changed("flip") {
@@ -57,7 +59,7 @@ func (f *experimentFlags) open(cmd *cobra.Command, data string) (*experiment.Exp
 	return &experiment.Experiment{
 		Set: set, Seed: f.seed, Progress: showProgress,
 		Pipeline: func(m *graph.Model) (*graph.Pipeline, error) {
-			return streamrec.Load(f.pipeline, graph.Options{Model: m, NoModel: m == nil, Set: overrides})
+			return streamrec.Load(f.pipeline, graph.Options{Model: m, NoModel: m == nil, Set: overrides, Preset: preset})
 		},
 	}, nil
 }

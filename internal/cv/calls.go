@@ -2,8 +2,8 @@ package cv
 
 import (
 	"context"
-	"encoding/binary"
 	"time"
+	"unsafe"
 )
 
 // Flow returns Farnebäck's dense flow: x then y, in pixels, for each pixel of from.
@@ -12,9 +12,24 @@ func (h *Helper) Flow(ctx context.Context, from, to Picture, args Farneback) ([]
 	if err := h.call(ctx, "Flow", FlowRequest{Farneback: args, From: from, To: to}, &reply); err != nil {
 		return nil, err
 	}
-	field := make([]float32, 2*len(from.Pix))
-	_, err := binary.Decode(reply.Field, binary.NativeEndian, field)
-	return field, err
+	return Floats(reply.Field), nil
+}
+
+// Floats views bytes from the helper as the float32 that they hold.
+func Floats(b []byte) []float32 {
+	return unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/4)
+}
+
+// Pyramid fills levels, reusing their memory, with the flow that leads to a video's next picture.
+// A first picture leaves them empty.
+func (h *Helper) Pyramid(ctx context.Context, r PyramidRequest, levels *[]Level) error {
+	return h.call(ctx, "Pyramid", r, levels)
+}
+
+// Homography fits one to matches by RANSAC.
+func (h *Helper) Homography(ctx context.Context, r HomographyRequest) (reply HomographyReply, err error) {
+	err = h.call(ctx, "Homography", r, &reply)
+	return reply, err
 }
 
 // TimeBaseline returns the CPU time of BaselineFarneback on two pictures, without the cost of sending them.

@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Program is the helper's file name.
@@ -63,6 +65,8 @@ func Start() (*Helper, error) {
 		return nil, errors.Join(err, requests.Close())
 	}
 	defer theirReplies.Close()
+	// A pipe that holds a whole flow field saves switching between the processes. A small one works too.
+	_, _ = unix.FcntlInt(theirReplies.Fd(), unix.F_SETPIPE_SZ, 1<<20)
 
 	h := &Helper{cmd: exec.Command(path), exited: make(chan struct{})}
 	h.cmd.ExtraFiles = []*os.File{theirRequests, theirReplies}

@@ -1,6 +1,9 @@
 package cv
 
-import "time"
+import (
+	"image"
+	"time"
+)
 
 // The helper reads requests from one file descriptor and replies on another.
 // Standard output would not do, because OpenCV's backends print to it.
@@ -11,7 +14,7 @@ const (
 
 // Service is the name under which the helper offers its methods. Its number
 // changes with the messages, so that programs of two releases refuse each other.
-const Service = "OpenCV1"
+const Service = "OpenCV2"
 
 // Picture is Height rows of Width grey pixels.
 type Picture struct {
@@ -51,4 +54,32 @@ type Device struct {
 	Path          string
 	Width, Height int
 	Rate          float64
+}
+
+// PyramidRequest brings a video's next picture.
+type PyramidRequest struct {
+	// Farneback's Levels is not used: Sizes, from large to small, takes its place.
+	Farneback
+	Sizes   []image.Point
+	Picture Picture
+	// First says that the picture does not follow the one before.
+	First bool
+}
+
+// Level holds, at one size, the picture before a PyramidRequest's and the flow from it, as in FlowReply.
+type Level struct{ Pix, Field []byte }
+
+// Match is one point's x and y in two pictures.
+type Match struct{ From, To [2]float32 }
+
+// HomographyRequest asks for the homography that most matches fit, to within Tolerance pixels.
+type HomographyRequest struct {
+	Matches   []Match
+	Tolerance float64
+}
+
+// HomographyReply answers a HomographyRequest. Inliers is zero where there is no solution.
+type HomographyReply struct {
+	Matrix  [9]float32 // row by row
+	Inliers int
 }
