@@ -1,0 +1,2 @@
+// Package stages registers the built-in stages, one to a file.
+package stages
