@@ -12,18 +12,26 @@ const (
 type Site struct {
 	Model   Path   `yaml:"model" doc:"The model file. Empty is the built-in starter model."`
 	Listen  string `yaml:"listen" doc:"Where /healthz and /metrics are served, or \"off\". With live sources the default is 127.0.0.1:8420."`
-	DataDir Path   `yaml:"data_dir" doc:"Where the embedded NATS server keeps JetStream data. Empty leaves JetStream off, and stores nothing."`
+	DataDir Path   `yaml:"data_dir" doc:"Where events are kept. With live sources the default is $STATE_DIRECTORY under systemd, or else ~/.local/state/streamrec."`
 	NATS    NATS   `yaml:"nats" doc:"The NATS server."`
 	Limits  Limits `yaml:"limits" doc:"Bounds on live cameras."`
 }
 
 // NATS says which server to use, or how to run the embedded one.
 type NATS struct {
-	URL      URL    `yaml:"url" doc:"An external server, or several with commas between. Empty runs the embedded one."`
-	Listen   string `yaml:"listen" doc:"The embedded server's address. With live sources the default is 127.0.0.1:4222. Any but a loopback address needs a token, or a user and password."`
-	User     string `yaml:"user" doc:"Sent to an external server; demanded by the embedded one."`
-	Password Secret `yaml:"password" doc:"Goes with user."`
-	Token    Secret `yaml:"token" doc:"An alternative to user and password."`
+	URL      URL       `yaml:"url" doc:"An external server, or several with commas between. Empty runs the embedded one."`
+	Listen   string    `yaml:"listen" doc:"The embedded server's address. With live sources the default is 127.0.0.1:4222. Any but a loopback address needs a token, or a user and password."`
+	User     string    `yaml:"user" doc:"Sent to an external server; demanded by the embedded one."`
+	Password Secret    `yaml:"password" doc:"Goes with user."`
+	Token    Secret    `yaml:"token" doc:"An alternative to user and password."`
+	Replicas int       `yaml:"replicas" doc:"How many servers hold each event. 0 is 3 on a NATS cluster and 1 on a lone server." min:"0" max:"5"`
+	Keep     Retention `yaml:"keep" doc:"When the oldest stored events are deleted."`
+}
+
+// Retention bounds the stored events. A limit of zero is left to the stream.
+type Retention struct {
+	Age time.Duration `yaml:"age" doc:"How long an event is kept. 0s leaves the stream as it is; a new one keeps 90 days (2160h)." min:"0s"`
+	MiB int           `yaml:"mib" doc:"The most MiB of events. 0 leaves the stream as it is; a new one keeps 512, about a million messages." min:"0" max:"1000000000"`
 }
 
 // Limits bounds what live sources can make the process hold.

@@ -29,6 +29,9 @@ type Options struct {
 	// NATS, Listen and DataDir override nats.url, listen and data_dir.
 	NATS            config.URL
 	Listen, DataDir string
+	// Keep gives a live run that names no data folder the DefaultDataDir. Without
+	// it, such a run has a temporary folder, and keeps nothing past its end.
+	Keep bool
 	// Log defaults to slog.Default().
 	Log *slog.Logger
 	// Base is the text of a pipeline that supplies the sources, stages or sinks

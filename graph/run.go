@@ -20,6 +20,8 @@ type Running struct {
 	// NATSURL and HTTPAddr are empty where there is no such server. Port 0 in
 	// nats.listen or listen picks a free one.
 	NATSURL, HTTPAddr string
+	// DataDir is the data folder, which is locked. It is empty in a run without NATS.
+	DataDir string
 
 	ctx     context.Context
 	stop    context.CancelFunc

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/internal/bus"
+	"github.com/streamrec/streamrec/internal/eventlog"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -22,11 +24,21 @@ import (
 func (r *Running) openServices(p *Pipeline) (closeAll func() error, err error) {
 	closeNATS := func() error { return nil }
 	if s := p.site.NATS; p.Live() || s.URL != "" || s.Listen != "" {
-		b, err := bus.Open(s, string(p.site.DataDir), r.log)
+		release, err := r.openDataDir(p)
 		if err != nil {
 			return nil, err
 		}
-		r.nats, r.NATSURL, closeNATS = b.Conn, b.URL, b.Close
+		b, err := bus.Open(s, r.DataDir, r.log)
+		if err != nil {
+			return nil, errors.Join(err, release())
+		}
+		r.nats, r.NATSURL = b.Conn, b.URL
+		closeNATS = func() error { return errors.Join(b.Close(), release()) }
+		if s.URL == "" {
+			if _, err := eventlog.Ensure(context.Background(), b.JetStream, s); err != nil {
+				return nil, errors.Join(err, closeNATS())
+			}
+		}
 	}
 	if listen := p.site.Listen; listen == listenOff || listen == "" && !p.Live() {
 		return closeNATS, nil

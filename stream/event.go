@@ -2,6 +2,7 @@ package stream
 
 import (
 	"encoding/json"
+	"strconv"
 	"time"
 )
 
@@ -27,7 +28,17 @@ type Event struct {
 	// Still says, on an end, whether nothing moved in Box afterwards. It is nil
 	// where the video stopped too soon to tell.
 	Still *bool `json:"still,omitempty"`
+	// Late marks a message that had to wait, and so may be no news.
+	Late bool `json:"late,omitempty"`
+	// Test marks an event that was sent by hand, and shows no action.
+	Test bool `json:"test,omitempty"`
+	// Worker and Epoch are set in a cluster. A camera's epoch rises each time it changes hands.
+	Worker string `json:"worker,omitempty"`
+	Epoch  uint64 `json:"epoch,omitempty"`
 }
+
+// MessageID is the same for all copies of a message, and for no other.
+func (e *Event) MessageID() string { return Escape(e.ID) + "." + strconv.Itoa(e.Seq) }
 
 // EventType is a message's place in the life of an action.
 type EventType string
@@ -51,6 +62,8 @@ const (
 	ReasonStopped     Reason = "stopped"      // the process was told to stop
 	ReasonReload      Reason = "reload"       // the camera's settings or model changed
 	ReasonFailed      Reason = "failed"       // a stage or the source failed
+	ReasonMoved       Reason = "moved"        // the worker gave the camera up, or lost touch with its cluster
+	ReasonCrashed     Reason = "crashed"      // the process died, and this end was sent at its next start
 )
 
 // MarshalJSON writes times in UTC, and no zones as an empty list.

@@ -21,6 +21,21 @@ func (e *Event) Subject() string {
 	return DetectionsPrefix + Escape(e.Camera) + "." + Escape(e.Label)
 }
 
+// DetectionsFilter matches the events of a camera and label. An empty name matches all.
+func DetectionsFilter(camera, label string) string {
+	return DetectionsPrefix + tokenOrAny(camera) + "." + tokenOrAny(label)
+}
+
+// StatusFilter matches the statuses of a camera, or of all if it is empty.
+func StatusFilter(camera string) string { return StatusPrefix + tokenOrAny(camera) }
+
+func tokenOrAny(name string) string {
+	if name == "" {
+		return "*"
+	}
+	return Escape(name)
+}
+
 // Subject is where the status is published.
 func (s *Status) Subject() string { return StatusPrefix + Escape(s.Camera) }
 

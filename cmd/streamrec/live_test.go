@@ -32,6 +32,7 @@ func startProcess(t *testing.T, args ...string) *process {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	p := &process{Cmd: exec.CommandContext(ctx, "streamrec", append(args, "--log-json")...), t: t}
+	p.Env = append(os.Environ(), "STATE_DIRECTORY="+t.TempDir())
 	lines := func(r io.Reader, err error) *bufio.Scanner {
 		if err != nil {
 			t.Fatal(err)

@@ -22,7 +22,7 @@ func init() { commands = append(commands, newRunCommand) }
 func newRunCommand() *cobra.Command {
 	var (
 		path    string
-		options graph.Options
+		options = graph.Options{Keep: true}
 		out     printer
 		windows bool
 	)
@@ -60,7 +60,7 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 	flags.StringVar(&options.ModelPath, "model", "", "the model `file` for every camera (default: the pipeline's, or the starter model)")
 	flags.StringVar((*string)(&options.NATS), "nats", "", "an external NATS server's `URL` (default: an embedded server, with live sources)")
 	flags.StringVar(&options.Listen, "listen", "", "the `address` of /healthz and /metrics, or off (default: 127.0.0.1:8420, with live sources)")
-	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` for the embedded NATS server's JetStream data")
+	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` where events are kept (default: ~/.local/state/streamrec, with live sources)")
 	flags.BoolVar(&out.json, "json", false, "print one JSON object to a line")
 	flags.BoolVar(&windows, "windows", false, "print the scores of every window too")
 	return cmd

@@ -37,9 +37,9 @@ func newWatchCommand() *cobra.Command {
 				return err
 			}
 			defer conn.Close()
-			subjects := []string{stream.DetectionsPrefix + tokenOrAny(camera) + "." + tokenOrAny(label)}
+			subjects := []string{stream.DetectionsFilter(camera, label)}
 			if statuses {
-				subjects = append(subjects, stream.StatusPrefix+tokenOrAny(camera))
+				subjects = append(subjects, stream.StatusFilter(camera))
 			}
 			messages := make(chan *nats.Msg, watchQueue)
 			for _, subject := range subjects {
@@ -63,13 +63,6 @@ func newWatchCommand() *cobra.Command {
 	flags.UintVar(&count, "count", 0, "exit after this `number` of messages")
 	flags.BoolVar(&out.json, "json", false, "print each message as it came, one to a line")
 	return cmd
-}
-
-func tokenOrAny(name string) string {
-	if name == "" {
-		return "*"
-	}
-	return stream.Escape(name)
 }
 
 // errForeign marks a message that some other program put on our subjects.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
 	"github.com/streamrec/streamrec/config"
@@ -22,6 +23,7 @@ const flushTimeout = 400 * time.Millisecond
 // Bus is a connection that reconnects for ever.
 type Bus struct {
 	*nats.Conn
+	JetStream jetstream.JetStream
 	// URL is the server's address, without credentials.
 	URL    string
 	server *server.Server
@@ -47,6 +49,7 @@ func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) 
 		b.stopServer()
 		return nil, err
 	}
+	b.JetStream, _ = jetstream.New(b.Conn) // only options can fail
 	if !b.IsConnected() {
 		log.Warn("NATS is unreachable; retrying", "url", b.URL)
 	}

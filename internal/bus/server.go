@@ -34,7 +34,13 @@ func serve(settings config.NATS, dataDir string) (*server.Server, error) {
 		MaxPayload:    MaxMessage,
 		JetStream:     dataDir != "",
 		StoreDir:      dataDir,
-		NoSigs:        true,
+		// The default is to acknowledge first, and sync within two minutes.
+		SyncAlways: true,
+		// Each stream has its own limit. The default here is a share of the space
+		// that is free at the start, so a filling disk would refuse the streams it holds.
+		JetStreamMaxStore:  1 << 60,
+		JetStreamMaxMemory: 256 << 20,
+		NoSigs:             true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("embedded NATS: %w", err)
