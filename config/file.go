@@ -36,7 +36,9 @@ type Camera struct {
 	// Pattern is a name, in which "*" matches anything.
 	Pattern Name
 	Model   Name
-	Stages  []Entry
+	// Record is nil where it is not given.
+	Record *bool
+	Stages []Entry
 }
 
 // ReadFile returns a file's text, or refuses one over MaxFileSize.
@@ -123,6 +125,11 @@ func (d *decoder) camera(pattern Name, n *Node) Camera {
 	if !model.absent() {
 		c.Model = d.name(model, "model")
 		c.Model.Text = model.Resolve(c.Model.Text)
+	}
+	record, n := n.cut("record")
+	if !record.absent() {
+		c.Record = new(bool)
+		d.decodeScalar(reflect.ValueOf(c.Record).Elem(), record, "record", Field{})
 	}
 	for i, stage := range n.keys {
 		c.Stages = append(c.Stages, Entry{Name: stage, Settings: n.children[i]})

@@ -10,11 +10,14 @@ const (
 
 // Site holds the settings at the top of a pipeline file.
 type Site struct {
-	Model   Path   `yaml:"model" doc:"The model file. Empty is the built-in starter model."`
-	Listen  string `yaml:"listen" doc:"Where /healthz and /metrics are served, or \"off\". With live sources the default is 127.0.0.1:8420."`
-	DataDir Path   `yaml:"data_dir" doc:"Where events are kept. With live sources the default is $STATE_DIRECTORY under systemd, or else ~/.local/state/streamrec."`
-	NATS    NATS   `yaml:"nats" doc:"The NATS server."`
-	Limits  Limits `yaml:"limits" doc:"Bounds on live cameras."`
+	Model   Path    `yaml:"model" doc:"The model file. Empty is the built-in starter model."`
+	Listen  string  `yaml:"listen" doc:"Where the page, /healthz and /metrics are served, or \"off\". With live sources the default is 127.0.0.1:8420. Any but a loopback address needs access.users."`
+	DataDir Path    `yaml:"data_dir" doc:"Where events are kept. With live sources the default is $STATE_DIRECTORY under systemd, or else ~/.local/state/streamrec."`
+	NATS    NATS    `yaml:"nats" doc:"The NATS server."`
+	Access  Access  `yaml:"access" doc:"Credentials and TLS."`
+	Record  bool    `yaml:"record" doc:"Keep a snapshot and a clip of each event of a live camera. A camera's own record overrides it."`
+	Footage Footage `yaml:"footage" doc:"How much is kept of what is recorded. Labelled clips are never removed."`
+	Limits  Limits  `yaml:"limits" doc:"Bounds on live cameras."`
 }
 
 // NATS says which server to use, or how to run the embedded one.
@@ -41,5 +44,15 @@ type Limits struct {
 	Idle    time.Duration `yaml:"idle" doc:"A camera that is known only from its frames is forgotten after this long without one." min:"100ms"`
 }
 
+// Footage bounds the snapshots and clips.
+type Footage struct {
+	MaxAge  time.Duration `yaml:"max_age" doc:"Older footage is removed." min:"1s"`
+	MaxSize Size          `yaml:"max_size" doc:"Beyond this, the oldest footage is removed."`
+	MinFree Size          `yaml:"min_free" doc:"Recording stops while the data folder's disk has less room than this, which is left to events."`
+}
+
 // DefaultSite is what an empty pipeline file means.
-var DefaultSite = Site{Limits: Limits{Cameras: 1024, Silence: 8 * time.Second, Idle: 5 * time.Minute}}
+var DefaultSite = Site{
+	Footage: Footage{MaxAge: 14 * 24 * time.Hour, MaxSize: 10e9, MinFree: 2e9},
+	Limits:  Limits{Cameras: 1024, Silence: 8 * time.Second, Idle: 5 * time.Minute},
+}

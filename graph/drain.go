@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -43,6 +44,9 @@ func (r *Running) drain(live bool, closeServices func() error) {
 		}
 	}
 
+	detaching, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	detached := inBackground(func() { r.detach(detaching) })
 	await(inBackground(func() {
 		// A live run has logged and counted its sinks' errors, which may be long past.
 		if err := closeOutlets(r.wiring.Load().outlets); !live {
@@ -51,6 +55,8 @@ func (r *Running) drain(live bool, closeServices func() error) {
 		r.stop()
 		r.chores.Wait()
 	}), sinksDeadline, "a sink")
+	time.AfterFunc(time.Until(stopped().Add(lanesDeadline)), giveUp)
+	await(detached, sinksDeadline, "the page")
 	await(inBackground(func() { r.fail(closeServices()) }), servicesDeadline, "NATS")
 }
 

@@ -83,7 +83,7 @@ func (f *Feed) open(camera string, guest bool) (*Lane, error) {
 	case r.lanes[camera] != nil, camera != f.Name && find(p.sources, camera) != nil:
 		return nil, fmt.Errorf("camera %q: another camera has that name", camera)
 	}
-	route, err := p.routeOf(source, camera)
+	route, err := r.routeOf(p, source, camera)
 	if err != nil {
 		return nil, fmt.Errorf("camera %q: %s", camera, err.Error())
 	}
@@ -96,6 +96,9 @@ func (f *Feed) open(camera string, guest bool) (*Lane, error) {
 			logs: rate.NewLimiter(rate.Every(time.Minute), 6)},
 	}
 	l.ctx, l.cancel = context.WithCancel(f.ctx)
+	if a := r.attachment.Load(); a != nil && l.live {
+		l.observer = (*a).Observe(camera)
+	}
 	r.lanes[camera] = l
 	return l, nil
 }

@@ -29,6 +29,7 @@ type Lane struct {
 	log         *slog.Logger
 	want        Want
 	meters      cameraMeters
+	observer    Observer
 	ctx         context.Context
 	cancel      context.CancelFunc
 
@@ -136,6 +137,7 @@ func (l *Lane) add(f *stream.Frame) {
 			if previous != nil {
 				<-previous.done
 			}
+			l.begin(c)
 			c.run()
 		}()
 	}
@@ -180,6 +182,7 @@ func (l *Lane) consume(c *chain, b *batch, analyse func(any)) {
 
 // observe notes a value that no later stage refines.
 func (l *Lane) observe(v any) {
+	l.Show(v)
 	switch v := v.(type) {
 	case *stream.Scores:
 		now := time.Now()

@@ -28,8 +28,8 @@ func (p *Pipeline) setOverrides(cameras []config.Camera, errs *config.Errors) {
 		}
 		for _, e := range c.Stages {
 			if find(p.stages, e.Name.Text) == nil {
-				errs.Add(e.Name.Position, "camera %q: %q is neither model nor a stage%s",
-					c.Pattern.Text, e.Name.Text, config.Suggest(e.Name.Text, append(names(p.stages), "model")))
+				errs.Add(e.Name.Position, "camera %q: %q is neither model, record nor a stage%s",
+					c.Pattern.Text, e.Name.Text, config.Suggest(e.Name.Text, append(names(p.stages), "model", "record")))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/access"
 	"github.com/streamrec/streamrec/internal/bus"
 )
 
@@ -32,6 +33,8 @@ type Options struct {
 	// Keep gives a live run that names no data folder the DefaultDataDir. Without
 	// it, such a run has a temporary folder, and keeps nothing past its end.
 	Keep bool
+	// Attach, if set, starts a service beside a live pipeline, once NATS is open and before any source starts.
+	Attach func(*Running) Attachment
 	// Log defaults to slog.Default().
 	Log *slog.Logger
 	// Base is the text of a pipeline that supplies the sources, stages or sinks
@@ -91,9 +94,15 @@ func (p *Pipeline) setSite(file *config.File, errs *config.Errors) {
 	if p.options.Listen != "" {
 		p.site.Listen, listenAt = p.options.Listen, config.Position{File: "--listen"}
 	}
-	if _, _, err := net.SplitHostPort(p.site.Listen); err != nil && p.site.Listen != "" && p.site.Listen != listenOff {
+	switch host, _, err := net.SplitHostPort(p.site.Listen); {
+	case p.site.Listen == "" || p.site.Listen == listenOff:
+	case err != nil:
 		errs.Add(listenAt, "listen must be HOST:PORT or %q, not %q", listenOff, p.site.Listen)
+	case !access.Loopback(host) && len(p.site.Access.Users) == 0:
+		errs.Add(listenAt, "listen %s is open to other machines, so it needs a user under access.users", p.site.Listen)
 	}
+	written.Owner = "access"
+	written.Report(access.Check(p.site.Access), errs)
 
 	if p.options.NATS != "" {
 		p.site.NATS.URL = p.options.NATS

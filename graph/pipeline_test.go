@@ -47,7 +47,7 @@ p.yaml:10:28: stage "b": unknown key "heigt"; did you mean "height"?
 p.yaml:11:16: stage "mark": from names no source or stage "wokr"; did you mean "work"?
 p.yaml:12:3: stage "after": reads Frame, but stage "mark" emits Event
 p.yaml:14:16: sink "keep": reads Event, but stage "a" emits Frame
-p.yaml:16:11: camera "lobby": "mrak" is neither model nor a stage; did you mean "mark"?
+p.yaml:16:11: camera "lobby": "mrak" is neither model, record nor a stage; did you mean "mark"?
 p.yaml:16:50: stage "mark": updates must be true or false, not "2"`)
 }
 

@@ -16,6 +16,7 @@ import (
 // plan is the model and stage settings of one camera.
 type plan struct {
 	model    *Model
+	record   bool
 	settings map[*node]any
 }
 
@@ -60,13 +61,16 @@ func (p *Pipeline) planOf(camera string) (*plan, error) {
 }
 
 func (p *Pipeline) makePlan(overrides []override, errs *config.Errors) *plan {
-	path := p.model
+	path, record := p.model, p.site.Record
 	for _, o := range overrides {
+		if o.Record != nil {
+			record = *o.Record
+		}
 		if o.Model.Text != "" {
 			path = o.Model
 		}
 	}
-	pl := &plan{model: p.loadModel(path, errs), settings: map[*node]any{}}
+	pl := &plan{model: p.loadModel(path, errs), record: record, settings: map[*node]any{}}
 	for _, stage := range p.stages {
 		if stage.declaration != nil {
 			written := stage.written

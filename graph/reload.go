@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -26,8 +27,8 @@ func (r *Running) Reload(next *Pipeline) error {
 	switch was, is := old.site, next.site; {
 	case !old.Live() || !next.Live() || next.options.NoModel:
 		return errors.New("a reload needs a live source before and after")
-	case was.NATS != is.NATS || was.Listen != is.Listen || was.DataDir != is.DataDir:
-		return errors.New("nats, listen and data_dir change only with a restart")
+	case was.NATS != is.NATS || was.Listen != is.Listen || was.DataDir != is.DataDir || !reflect.DeepEqual(was.Access, is.Access):
+		return errors.New("nats, listen, access and data_dir change only with a restart")
 	}
 	wiring, err := r.wire(next, oldWiring)
 	if err != nil {
@@ -50,7 +51,7 @@ func (r *Running) Reload(next *Pipeline) error {
 	}
 	for _, l := range r.openLanes(func(l *Lane) bool { return l.ctx.Err() == nil }) {
 		source := find(next.sources, l.feed.Name)
-		route, err := next.routeOf(source, l.camera)
+		route, err := r.routeOf(next, source, l.camera)
 		switch {
 		case err == nil && route.want(source.to) == l.want:
 			if retired := l.reroute(route); retired != nil {

@@ -27,7 +27,7 @@ func (r route) inputs(stage *node) []*node {
 
 // same says whether a chain on r can stay through a reload.
 func (r route) same(other route) bool {
-	return r.model.ID == other.model.ID && slices.EqualFunc(r.stages, other.stages, func(a, b *node) bool {
+	return r.model.ID == other.model.ID && r.record == other.record && slices.EqualFunc(r.stages, other.stages, func(a, b *node) bool {
 		return a.name == b.name && a.declaration == b.declaration &&
 			slices.Equal(names(r.inputs(a)), names(other.inputs(b))) &&
 			reflect.DeepEqual(r.settings[a], other.settings[b])

@@ -31,6 +31,9 @@ type Running struct {
 	// hurry tells the lanes to drop what is queued.
 	hurry atomic.Bool
 
+	attachment  atomic.Pointer[Attachment]
+	adjustments atomic.Pointer[Adjustments]
+
 	wiring           atomic.Pointer[wiring]
 	statuses, tapped *outlet
 	tappedTypes      []reflect.Type
@@ -91,6 +94,7 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 		return nil, errors.Join(err, closeOutlets(own.outlets), closeServices())
 	}
 	r.wiring.Store(w)
+	r.attach(p)
 
 	r.busy.Add(1)
 	r.startSources(p.sources)
@@ -201,5 +205,8 @@ func (r *Running) forget(l *Lane) {
 	if r.lanes[l.camera] == l {
 		delete(r.lanes, l.camera)
 		r.metrics.forget(l.camera)
+		if l.observer != nil {
+			l.observer.Close()
+		}
 	}
 }

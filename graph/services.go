@@ -3,9 +3,11 @@ package graph
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -14,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/access"
 	"github.com/streamrec/streamrec/internal/bus"
 	"github.com/streamrec/streamrec/internal/eventlog"
 	"github.com/streamrec/streamrec/stream"
@@ -44,15 +47,26 @@ func (r *Running) openServices(p *Pipeline) (closeAll func() error, err error) {
 		return closeNATS, nil
 	}
 
+	secure, err := access.TLS(p.site.Access)
+	if err != nil {
+		return nil, errors.Join(err, closeNATS())
+	}
 	listener, err := net.Listen("tcp", cmp.Or(p.site.Listen, config.DefaultListen))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w (choose another address with --listen)", err), closeNATS())
 	}
 	r.HTTPAddr = listener.Addr().String()
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
 	mux := http.NewServeMux()
+	mux.HandleFunc("/", r.serveAttachment)
 	mux.HandleFunc("GET /healthz", r.serveHealth)
-	mux.Handle("GET /metrics", promhttp.HandlerFor(r.metrics.registry(r), promhttp.HandlerOpts{}))
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	mux.Handle("GET /metrics", access.Need(config.Alerts, promhttp.HandlerFor(r.metrics.registry(r), promhttp.HandlerOpts{})))
+	server := &http.Server{
+		Handler: access.Guard(p.site.Access, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(r.log.Handler(), slog.LevelDebug), // a stranger's failed handshakes would flood the log
+	}
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -106,6 +106,7 @@ func decodeCamera(ctx context.Context, lane *graph.Lane, timeout time.Duration,
 		if p.Key {
 			lastKey = time.Now()
 		}
+		lane.Show(video.Arrived{Packet: p, Codec: conn.Codec()})
 		outcome := decoder.Write(p, lane.Shedding())
 		if outcome == video.Shed {
 			lane.Drop(graph.DropOverload, 1)

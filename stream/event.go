@@ -35,6 +35,8 @@ type Event struct {
 	// Worker and Epoch are set in a cluster. A camera's epoch rises each time it changes hands.
 	Worker string `json:"worker,omitempty"`
 	Epoch  uint64 `json:"epoch,omitempty"`
+	// Onset is the media time of Start. It stays within the process.
+	Onset time.Duration `json:"-"`
 }
 
 // MessageID is the same for all copies of a message, and for no other.

@@ -129,7 +129,7 @@ func (d *Detector) follow(s *stream.Scores, label string, seen []sighting, emit 
 		if len(owners[i]) == 0 && sight.score >= threshold {
 			// The middle of the first window is the best guess at the onset.
 			a := &action{onset: (s.Start + s.Offset) / 2, first: s.Offset}
-			a.event = stream.Event{Camera: s.Camera, Label: label, Start: s.Time.Add(a.onset - s.Offset), Model: s.Model}
+			a.event = stream.Event{Camera: s.Camera, Label: label, Start: s.Time.Add(a.onset - s.Offset), Onset: a.onset, Model: s.Model}
 			d.actions, owners[i] = append(d.actions, a), []*action{a}
 		}
 		kept := d.dropRivals(owners[i])

@@ -34,6 +34,12 @@ type Packet struct {
 	Key bool
 }
 
+// Arrived is a packet that a camera has just sent.
+type Arrived struct {
+	Packet
+	Codec Codec
+}
+
 const (
 	// The decoder is behind once a picture takes maxLag to come out while more than
 	// maxReorder packets follow it. That many may be held just to reorder B-frames.
