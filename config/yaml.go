@@ -32,14 +32,19 @@ type reader struct {
 // quotation is the end of a syntax error that repeats the value.
 var quotation = regexp.MustCompile(`: ".*`)
 
+// normalise undoes a byte-order mark's encoding, and other systems' line ends.
+func normalise(text string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
+}
+
 // read returns nil if text is not YAML.
 func (r *reader) read(text string) *Node {
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	text, err := normalise(text)
 	if err != nil {
 		r.errs.Add(r.place(1, 1), "%v", err)
 		return nil
 	}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if bad := strings.IndexAny(line, "\x00"+string(utf8.RuneError)); bad >= 0 {

@@ -42,10 +42,23 @@ func init() {
 			if env.Model == nil {
 				return nil, errors.New("events need a model")
 			}
-			options := events.Options{Rules: s.rules(env.Model.Labels), Zones: s.Zones, Linger: s.Linger, UpdateEvery: s.UpdateEvery}
-			return eventsStage{events.NewDetector(options)}, nil
+			return eventsStage{events.NewDetector(s.options(env.Model))}, nil
 		},
 	})
+}
+
+// Alerting returns the name of a camera's first events stage, and the options of its detector.
+func Alerting(camera graph.CameraSetup) (stage string, options events.Options, err error) {
+	for i, settings := range camera.Settings {
+		if s, ok := settings.(*eventsSettings); ok {
+			return camera.Stages[i], s.options(camera.Model), nil
+		}
+	}
+	return "", options, errors.New("the pipeline has no events stage")
+}
+
+func (s eventsSettings) options(m *graph.Model) events.Options {
+	return events.Options{Rules: s.rules(m.Labels), Zones: s.Zones, Linger: s.Linger, UpdateEvery: s.UpdateEvery}
 }
 
 func (s eventsSettings) checkZones() error {

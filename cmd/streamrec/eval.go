@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/json"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +18,8 @@ func newEval() *cobra.Command {
 		modelPath      string
 		folds          int
 		mirror, asJSON bool
+		events         bool
+		camera         string
 	)
 	cmd := &cobra.Command{
 		Use:   "eval DATA",
@@ -25,11 +27,17 @@ func newEval() *cobra.Command {
 		Long:  "Measure accuracy, by cross-validation or of a model.\n\n" + dataHelp,
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if camera != "" && !events {
+				return usageError{errors.New("--camera goes with --events")}
+			}
 			e, err := flags.open(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			e.Mirror = mirror
+			if events {
+				return evalEvents(cmd, e, flags.pipeline, modelPath, camera, asJSON)
+			}
 			var report *experiment.Report
 			var m *model.Model
 			if modelPath == "" {
@@ -37,13 +45,10 @@ func newEval() *cobra.Command {
 			} else if m, err = model.Load(modelPath); err == nil {
 				report, err = e.Test(cmd.Context(), m)
 			}
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case asJSON:
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 			}
-			return report.Print(cmd.OutOrStdout())
+			return printReport(cmd.OutOrStdout(), report, asJSON)
 		},
 	}
 	flags.add(cmd)
@@ -51,5 +56,10 @@ func newEval() *cobra.Command {
 	cmd.Flags().IntVar(&folds, "folds", dataset.DefaultFolds, "the number of folds, for data that brings none")
 	cmd.Flags().BoolVar(&mirror, "mirror", false, "mirror the test clips, but not the training clips")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object, with each clip's prediction")
+	cmd.Flags().BoolVar(&events, "events", false, "play each video whole, and report event recall, false alarms an hour and delay")
+	cmd.Flags().StringVar(&camera, "camera", "", "with --events, take the settings of the camera with this `name`")
+	for _, training := range []string{"folds", "preset", "flip", "parts"} {
+		cmd.MarkFlagsMutuallyExclusive("events", training)
+	}
 	return cmd
 }

@@ -89,6 +89,14 @@ func (p *printer) line(value any, camera string, offset float64, text string) er
 	return err
 }
 
+// printReport writes a report for people, or as one JSON object.
+func printReport(w io.Writer, report interface{ Print(io.Writer) error }, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(w).Encode(report)
+	}
+	return report.Print(w)
+}
+
 // printable quotes text that could break the line or steer the terminal.
 func printable(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {

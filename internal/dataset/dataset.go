@@ -37,6 +37,8 @@ type Clip struct {
 	Label string
 	// Group is shared by clips of one scene or one cast. It may be empty.
 	Group string
+	// Camera, if set, names the camera whose settings the clip is played with.
+	Camera string
 	// Fold is an index into the set's Folds.
 	Fold int
 	// Start and End bound the stretch. A zero End is the end of the video.

@@ -128,7 +128,7 @@ func (t *trainer) fit(ctx context.Context, clips []train.Clip) (*model.Model, er
 
 // play sends a clip through the stages, up to the first that emits *Out.
 func play[Out any](ctx context.Context, set *dataset.Set, c dataset.Clip, mirror bool, p *graph.Pipeline, each func(*Out) error) (err error) {
-	section, err := graph.NewSection[stream.Frame](p, camera, each)
+	section, err := graph.NewSection[stream.Frame](p, cmp.Or(c.Camera, camera), each)
 	if err != nil {
 		return err
 	}
