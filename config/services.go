@@ -23,12 +23,14 @@ type Site struct {
 // NATS says which server to use, or how to run the embedded one.
 type NATS struct {
 	URL      URL       `yaml:"url" doc:"An external server, or several with commas between. Empty runs the embedded one."`
-	Listen   string    `yaml:"listen" doc:"The embedded server's address. With live sources the default is 127.0.0.1:4222. Any but a loopback address needs a token, or a user and password."`
+	Listen   string    `yaml:"listen" doc:"The embedded server's address. With live sources the default is 127.0.0.1:4222. Any but a loopback address needs access.users, a token, or a user and password."`
 	User     string    `yaml:"user" doc:"Sent to an external server; demanded by the embedded one."`
 	Password Secret    `yaml:"password" doc:"Goes with user."`
 	Token    Secret    `yaml:"token" doc:"An alternative to user and password."`
 	Replicas int       `yaml:"replicas" doc:"How many servers hold each event. 0 is 3 on a NATS cluster and 1 on a lone server." min:"0" max:"5"`
 	Keep     Retention `yaml:"keep" doc:"When the oldest stored events are deleted."`
+	// Access is the site's, for the embedded server. It may be nil.
+	Access *Access `yaml:"-"`
 }
 
 // Retention bounds the stored events. A limit of zero is left to the stream.

@@ -77,8 +77,23 @@ func (r *Running) Conn() *nats.Conn { return r.nats }
 // Log returns the run's logger.
 func (r *Running) Log() *slog.Logger { return r.log }
 
-// Site returns the top-level settings as of the last reload.
-func (r *Running) Site() config.Site { return r.current().site }
+// Site returns the top-level settings as of the last reload, with the data folder that is in use.
+func (r *Running) Site() config.Site {
+	site := r.current().site
+	site.DataDir = config.Path(r.DataDir)
+	return site
+}
+
+// PageURL returns the address of the HTTP listener for a browser, or is empty if there is none.
+func (r *Running) PageURL() string {
+	switch {
+	case r.HTTPAddr == "":
+		return ""
+	case r.Site().Access.Cert != "":
+		return "https://" + r.HTTPAddr
+	}
+	return "http://" + r.HTTPAddr
+}
 
 // Model returns the model of the cameras that name none of their own, before any Adjustments.
 func (r *Running) Model() *Model { return r.current().general.model }

@@ -101,6 +101,7 @@ func (p *Pipeline) setSite(file *config.File, errs *config.Errors) {
 	case !access.Loopback(host) && len(p.site.Access.Users) == 0:
 		errs.Add(listenAt, "listen %s is open to other machines, so it needs a user under access.users", p.site.Listen)
 	}
+	p.site.NATS.Access = &p.site.Access
 	written.Owner = "access"
 	written.Report(access.Check(p.site.Access), errs)
 

@@ -27,7 +27,7 @@ func (r *Running) Reload(next *Pipeline) error {
 	switch was, is := old.site, next.site; {
 	case !old.Live() || !next.Live() || next.options.NoModel:
 		return errors.New("a reload needs a live source before and after")
-	case was.NATS != is.NATS || was.Listen != is.Listen || was.DataDir != is.DataDir || !reflect.DeepEqual(was.Access, is.Access):
+	case !reflect.DeepEqual(was.NATS, is.NATS) || was.Listen != is.Listen || was.DataDir != is.DataDir:
 		return errors.New("nats, listen, access and data_dir change only with a restart")
 	}
 	wiring, err := r.wire(next, oldWiring)

@@ -4,9 +4,11 @@ package bus
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -37,14 +39,20 @@ func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) 
 	options := append(credentials(settings), nats.RetryOnFailedConnect(true))
 	if settings.URL == "" {
 		var err error
-		if b.server, err = serve(settings, dataDir); err != nil {
+		own := config.Secret(rand.Text())
+		if b.server, err = serve(settings, dataDir, own); err != nil {
 			return nil, err
 		}
 		b.URL = b.server.ClientURL()
 		options = append(options, nats.InProcessServer(b.server))
+		if hasUsers(settings) {
+			options = append(options, nats.Token(own.Reveal()))
+		}
 	}
 	var err error
-	b.Conn, err = connect(cmp.Or(settings.URL, config.URL(b.URL)), log, options)
+	// Within the process there is no network, and so no TLS.
+	inProcess := config.URL(strings.Replace(b.URL, "tls://", "nats://", 1))
+	b.Conn, err = connect(cmp.Or(settings.URL, inProcess), log, options)
 	if err != nil {
 		b.stopServer()
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/access"
 )
 
 // Check reports what is wrong with the settings under "nats", without using the network.
@@ -23,13 +24,12 @@ func Check(settings config.NATS) error {
 	}
 	if settings.URL == "" && settings.Listen != "" {
 		host, _, err := net.SplitHostPort(settings.Listen)
-		loopback := host == "localhost" || net.ParseIP(host).IsLoopback()
 		switch {
 		case err != nil:
 			errs = append(errs, config.Invalid("nats.listen", "listen must be HOST:PORT, not %q", settings.Listen))
-		case !loopback && settings.Token == "" && settings.Password == "":
+		case !access.Loopback(host) && !hasUsers(settings) && settings.Token == "" && settings.Password == "":
 			errs = append(errs, config.Invalid("nats.listen",
-				"listen %s is open to other machines, so it needs a token, or a user and password", settings.Listen))
+				"listen %s is open to other machines, so it needs a token, or a user and password, or access.users", settings.Listen))
 		}
 	}
 	return errors.Join(errs...)

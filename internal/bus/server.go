@@ -15,7 +15,7 @@ import (
 // MaxMessage is the embedded server's payload limit in bytes. It fits a raw grey 4K frame.
 const MaxMessage = 8 << 20
 
-func serve(settings config.NATS, dataDir string) (*server.Server, error) {
+func serve(settings config.NATS, dataDir string, own config.Secret) (*server.Server, error) {
 	if err := Check(settings); err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func serve(settings config.NATS, dataDir string) (*server.Server, error) {
 		return nil, fmt.Errorf("embedded NATS: %w", err)
 	}
 	host, _, _ := net.SplitHostPort(listen)
-	s, err := server.NewServer(&server.Options{
+	options := &server.Options{
 		Host:          host,
 		Port:          cmp.Or(addr.Port, server.RANDOM_PORT),
 		Username:      settings.User,
@@ -41,7 +41,11 @@ func serve(settings config.NATS, dataDir string) (*server.Server, error) {
 		JetStreamMaxStore:  1 << 60,
 		JetStreamMaxMemory: 256 << 20,
 		NoSigs:             true,
-	})
+	}
+	if err := secure(options, settings, own); err != nil {
+		return nil, err
+	}
+	s, err := server.NewServer(options)
 	if err != nil {
 		return nil, fmt.Errorf("embedded NATS: %w", err)
 	}
