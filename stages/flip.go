@@ -28,7 +28,7 @@ func (s flipSettings) process(in *stream.Tracks, emit func(*stream.Tracks)) erro
 	}
 	out := stream.NewTracks()
 	defer out.Release()
-	out.Span = in.Span
+	out.Span, out.Paths = in.Span, append(out.Paths, in.Paths...)
 	flip.ByFlow(&out.Batch, &in.Batch)
 	emit(out)
 	return nil

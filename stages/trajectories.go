@@ -14,6 +14,7 @@ import (
 )
 
 type trajectoriesSettings struct {
+	Paths     bool          `yaml:"paths" doc:"Keep each trajectory's whole path, for drawing. It costs time, and changes no result."`
 	Method    string        `yaml:"method" doc:"With dense, improved dense trajectories as published: Farnebäck's flow at up to 8 scales, through streamrec-cv." enum:"fast,dense" is:"feature"`
 	Stabilise bool          `yaml:"stabilise" doc:"Take the camera's own motion out of the flow: an affine one for fast, a homography for dense." is:"feature"`
 	Length    time.Duration `yaml:"length" doc:"How long a point is followed. With dense, it is 15 frames instead." min:"200ms" max:"5s" is:"feature"`
@@ -74,7 +75,7 @@ func (t *trajectoriesStage) Process(f *stream.Frame, emit func(*stream.Tracks)) 
 
 // restart forgets the frames before f.
 func (t *trajectoriesStage) restart(f *stream.Frame) error {
-	size, options := [2]int{f.Width, f.Height}, track.Options{Length: t.Length, Budget: t.Budget, Raw: !t.Stabilise}
+	size, options := [2]int{f.Width, f.Height}, track.Options{Length: t.Length, Budget: t.Budget, Raw: !t.Stabilise, Paths: t.Paths}
 	switch {
 	case f.Width%flow.Unit != 0 || f.Height%flow.Unit != 0:
 		return fmt.Errorf("a frame of %d×%d is not in multiples of %d: put a prepare stage first", f.Width, f.Height, flow.Unit)

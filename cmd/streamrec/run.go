@@ -11,6 +11,7 @@ import (
 
 	"github.com/streamrec/streamrec"
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/annotate"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -21,10 +22,11 @@ func init() { commands = append(commands, newRunCommand) }
 
 func newRunCommand() *cobra.Command {
 	var (
-		path    string
-		options = graph.Options{Keep: true}
-		out     printer
-		windows bool
+		path      string
+		options   = graph.Options{Keep: true}
+		out       printer
+		windows   bool
+		annotated string
 	)
 	cmd := &cobra.Command{
 		Use:   "run [INPUT...]",
@@ -39,6 +41,9 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 			if options.Inputs = inputs; path == "" && len(inputs) == 0 {
 				path = findLocalPipeline()
 			}
+			if annotated != "" {
+				options.Preset = annotate.Preset
+			}
 			load := func() (*graph.Pipeline, error) { return streamrec.Load(path, options) }
 			p, err := load()
 			if err != nil {
@@ -48,6 +53,9 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 			graph.Tap(p, out.event)
 			if windows {
 				graph.Tap(p, out.window)
+			}
+			if annotated != "" {
+				return runAnnotated(cmd.Context(), p, inputs, annotated)
 			}
 			if p.Live() {
 				return runLive(cmd.Context(), p, load)
@@ -63,6 +71,7 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` where events are kept (default: ~/.local/state/streamrec, with live sources)")
 	flags.BoolVar(&out.json, "json", false, "print one JSON object to a line")
 	flags.BoolVar(&windows, "windows", false, "print the scores of every window too")
+	flags.StringVar(&annotated, "annotate", "", "write the one INPUT file with its tracks, boxes and labels to this new MP4 `file`")
 	return cmd
 }
 

@@ -17,6 +17,8 @@ type Options struct {
 	// Start and End select a stretch of a file; an End of zero is the file's end.
 	// Offsets count from the stretch's first frame.
 	Start, End time.Duration
+
+	colour bool
 }
 
 // resolve fills in the defaults and checks the result.

@@ -30,6 +30,7 @@ type Reader struct {
 	ctx    context.Context
 	name   string // starts each error, unless empty
 	height int
+	depth  int // bytes in a pixel
 	child  *child
 	pipe   io.Closer
 	nut    nutReader
@@ -48,7 +49,11 @@ func start(ctx context.Context, o Options, input, output []string, stdin *os.Fil
 	if o.Mirror {
 		filters = append(filters, "hflip")
 	}
-	filters = append(filters, scaleFilter(o.Height))
+	scale, depth := scaleFilter(o.Height), 1
+	if o.colour {
+		scale, depth = colourFilter(o.Height), colourDepth
+	}
+	filters = append(filters, scale)
 	args := slices.Concat(
 		// Cameras outnumber cores, and frame threads would each hold a frame back.
 		strings.Fields("-nostdin -nostats -v error -filter_threads 1 -threads 1 -copyts -max_error_rate 1"),
@@ -65,7 +70,7 @@ func start(ctx context.Context, o Options, input, output []string, stdin *os.Fil
 	}
 	// The buffer only serves headers: pixels bypass it on their way to the frame.
 	nut := nutReader{r: bufio.NewReaderSize(from, nutMaxPacket)}
-	return &Reader{ctx: ctx, height: o.Height, child: c, pipe: from, nut: nut}, nil
+	return &Reader{ctx: ctx, height: o.Height, depth: depth, child: c, pipe: from, nut: nut}, nil
 }
 
 // Read fills in the next frame's size, pixels, Offset and Break, reusing f.Pix
@@ -76,8 +81,8 @@ func (r *Reader) Read(f *stream.Frame) error {
 	if err != nil {
 		return r.finish(err)
 	}
-	f.Width, f.Height = int(size)/r.height, r.height
-	if f.Width <= 0 || f.Width > maxWidth(r.height) || f.Width*f.Height != int(size) {
+	f.Width, f.Height = int(size)/(r.height*r.depth), r.height
+	if f.Width <= 0 || f.Width > maxWidth(r.height) || f.Width*f.Height*r.depth != int(size) {
 		return r.finish(errNUT)
 	}
 	f.Pix = slices.Grow(f.Pix[:0], int(size))[:size]

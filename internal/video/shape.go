@@ -33,6 +33,9 @@ func maxWidth(height int) int { return MaxAspect * height }
 // Equal ranges on both sides keep the luma as coded, and reduce the filter to
 // a copy of one plane when the size already fits.
 func scaleFilter(height int) string {
-	return fmt.Sprintf("scale=w='%[1]d*clip(round(dar*%[2]d/%[1]d),1,%[3]d)':h=%[2]d:flags=area:in_range=pc:out_range=pc,format=gray",
-		widthStep, height, maxWidth(height)/widthStep)
+	return sizeFilter(height) + ":flags=area:in_range=pc:out_range=pc,format=gray"
+}
+
+func sizeFilter(height int) string {
+	return fmt.Sprintf("scale=w='%[1]d*clip(round(dar*%[2]d/%[1]d),1,%[3]d)':h=%[2]d", widthStep, height, maxWidth(height)/widthStep)
 }
