@@ -35,7 +35,7 @@ sinks:
 cameras:
   lobby: {mrak: {updates: true}, mark: {updates: 2}}
 `, graph.Options{Model: trainedAt(120)})
-	expect(t, "errors", fmt.Sprint(err), `p.yaml:2:11: nats: listen 0.0.0.0:4222 is open to other machines, so it needs a token, or a user and password
+	expect(t, "errors", fmt.Sprint(err), `p.yaml:2:11: nats: listen 0.0.0.0:4222 is open to other machines, so it needs a token, or a user and password, or access.users
 p.yaml:4:17: source "lobby": unknown type "camra"; did you mean "camera"?
 p.yaml:5:3: source "film": frames is required
 p.yaml:6:3: duplicate name "work": sources and stages need different names, and none can be "sources"
