@@ -15,6 +15,7 @@ var ErrNoFFmpeg = errors.New("ffmpeg is not on the PATH; install it, on Debian w
 
 // child is a running ffmpeg.
 type child struct {
+	pid        int
 	kill       context.CancelFunc
 	exited     chan struct{}
 	err        error // valid once exited is closed
@@ -38,6 +39,9 @@ func startChild(ctx context.Context, args []string, stdin, stdout *os.File) (*ch
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
+		if err == nil {
+			c.pid = cmd.Process.Pid
+		}
 		started <- err
 		if err == nil {
 			c.err = cmd.Wait()

@@ -3,7 +3,6 @@ package video
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -120,10 +119,7 @@ func NewDecoder(ctx context.Context, codec Codec, o Options) (*Decoder, error) {
 // begin writes the IVF header, and waits until ffmpeg has read it. Where many
 // cameras start at once that takes seconds, which would count as lag.
 func (d *Decoder) begin(ctx context.Context, to *os.File) error {
-	header := [32]byte{'D', 'K', 'I', 'F', 6: 32}   // the codec is forced, and the size is in the packets
-	binary.LittleEndian.PutUint32(header[16:], 1e6) // ticks
-	binary.LittleEndian.PutUint32(header[20:], 1)   // in this many seconds
-	if _, err := to.Write(header[:]); err != nil {
+	if _, err := to.Write(ivfHeader()); err != nil {
 		return err
 	}
 	for patience := time.After(startPatience); ; {
@@ -192,9 +188,7 @@ func (d *Decoder) feed(ctx context.Context, to *os.File) {
 		case <-ctx.Done():
 			return
 		case p := <-d.queue:
-			buf = binary.LittleEndian.AppendUint32(buf[:0], uint32(len(p.Data)))
-			buf = binary.LittleEndian.AppendUint64(buf, uint64(p.Clock.Microseconds()))
-			buf = append(buf, p.Data...)
+			buf = appendIVFFrame(buf[:0], p.Clock, p.Data, nil)
 		}
 		_ = to.SetWriteDeadline(time.Now().Add(stuckAfter)) // pipes have deadlines
 		if _, err := to.Write(buf); err != nil {
