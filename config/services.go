@@ -27,10 +27,19 @@ type NATS struct {
 	User     string    `yaml:"user" doc:"Sent to an external server; demanded by the embedded one."`
 	Password Secret    `yaml:"password" doc:"Goes with user."`
 	Token    Secret    `yaml:"token" doc:"An alternative to user and password."`
+	Creds    Path      `yaml:"creds" doc:"A NATS credentials file for an external server, with a user's JWT and seed."`
+	TLS      NATSTLS   `yaml:"tls" doc:"Certificates for an external server, as PEM files."`
 	Replicas int       `yaml:"replicas" doc:"How many servers hold each event. 0 is 3 on a NATS cluster and 1 on a lone server." min:"0" max:"5"`
 	Keep     Retention `yaml:"keep" doc:"When the oldest stored events are deleted."`
 	// Access is the site's, for the embedded server. It may be nil.
 	Access *Access `yaml:"-"`
+}
+
+// NATSTLS names the certificates of a NATS connection.
+type NATSTLS struct {
+	CA   Path `yaml:"ca" doc:"The authority that signed an external server's certificate, if the system does not know it."`
+	Cert Path `yaml:"cert" doc:"Shown to an external server that asks for one."`
+	Key  Path `yaml:"key" doc:"Goes with cert."`
 }
 
 // Retention bounds the stored events. A limit of zero is left to the stream.

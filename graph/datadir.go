@@ -26,23 +26,23 @@ func DefaultDataDir() string {
 }
 
 // openDataDir sets r.DataDir, and keeps other processes out of it until release.
-func (r *Running) openDataDir(p *Pipeline) (release func() error, err error) {
+func (r *Running) openDataDir(p *Pipeline) (temporary bool, release func() error, err error) {
 	r.DataDir = string(p.site.DataDir)
 	if p.Live() && p.options.Keep {
 		if r.DataDir = cmp.Or(r.DataDir, DefaultDataDir()); r.DataDir == "" {
-			return nil, errors.New("there is no home folder to keep events in; name a folder with --data-dir")
+			return false, nil, errors.New("there is no home folder to keep events in; name a folder with --data-dir")
 		}
 	}
 	if r.DataDir == "" {
 		r.DataDir, err = os.MkdirTemp("", "streamrec-")
-		return func() error { return os.RemoveAll(r.DataDir) }, err
+		return true, func() error { return os.RemoveAll(r.DataDir) }, err
 	}
 	lock, locked := flock.New(filepath.Join(r.DataDir, "lock")), false
 	if err = os.MkdirAll(r.DataDir, 0o700); err == nil {
 		locked, err = lock.TryLock()
 	}
 	if !locked {
-		return nil, fmt.Errorf("data folder %s: %w (choose another with --data-dir)", r.DataDir, cmp.Or(err, errors.New("another streamrec is using it")))
+		return false, nil, fmt.Errorf("data folder %s: %w (choose another with --data-dir)", r.DataDir, cmp.Or(err, errors.New("another streamrec is using it")))
 	}
-	return lock.Unlock, nil
+	return false, lock.Unlock, nil
 }

@@ -98,15 +98,20 @@ var (
 	cameraState = prometheus.NewDesc("streamrec_camera_state", "1 for a live camera's present state.", []string{"camera", "state"}, nil)
 	stageDepth  = prometheus.NewDesc("streamrec_stage_queue_depth", "Values that wait for a stage, over all cameras.", []string{"stage"}, nil)
 	sinkDepth   = prometheus.NewDesc("streamrec_sink_queue_depth", "Messages that wait for a sink.", []string{"sink"}, nil)
+	outboxDepth = prometheus.NewDesc("streamrec_outbox_waiting", "Messages that NATS has yet to store.", nil, nil)
 )
 
 func (snapshot) Describe(out chan<- *prometheus.Desc) {
 	out <- cameraState
 	out <- stageDepth
 	out <- sinkDepth
+	out <- outboxDepth
 }
 
 func (s snapshot) Collect(out chan<- prometheus.Metric) {
+	if s.outbox != nil {
+		out <- prometheus.MustNewConstMetric(outboxDepth, prometheus.GaugeValue, float64(s.outbox.Waiting()))
+	}
 	depths := map[string]int{}
 	for _, stage := range s.current().stages {
 		depths[stage.name] = 0

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/streamrec/streamrec/internal/outbox"
 )
 
 // Running is a started pipeline.
@@ -20,14 +22,18 @@ type Running struct {
 	// NATSURL and HTTPAddr are empty where there is no such server. Port 0 in
 	// nats.listen or listen picks a free one.
 	NATSURL, HTTPAddr string
-	// DataDir is the data folder, which is locked. It is empty in a run without NATS.
+	// DataDir is the data folder, which is locked. It is empty in a run without NATS, and
+	// temporary in one that names none.
 	DataDir string
 
-	ctx     context.Context
-	stop    context.CancelFunc
-	log     *slog.Logger
-	nats    *nats.Conn
-	metrics *metrics
+	// interrupt is the caller's context. ctx also ends with the sources.
+	interrupt context.Context
+	ctx       context.Context
+	stop      context.CancelFunc
+	log       *slog.Logger
+	nats      *nats.Conn
+	outbox    *outbox.Outbox
+	metrics   *metrics
 	// hurry tells the lanes to drop what is queued.
 	hurry atomic.Bool
 
@@ -77,7 +83,7 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 		return nil, errors.New("a pipeline without a model cannot run")
 	}
 	r := &Running{
-		log: p.options.Log, pipeline: p, feeds: map[string]*Feed{}, lanes: map[string]*Lane{},
+		interrupt: ctx, log: p.options.Log, pipeline: p, feeds: map[string]*Feed{}, lanes: map[string]*Lane{},
 		fileSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), finished: make(chan struct{}),
 	}
 	r.metrics = newMetrics()
@@ -98,6 +104,9 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 
 	r.busy.Add(1)
 	r.startSources(p.sources)
+	if r.nats != nil && p.Live() {
+		r.answerTests()
+	}
 	// Subscriptions reach the server before anyone is told that the pipeline has started.
 	if r.nats != nil && r.nats.IsConnected() {
 		_ = r.nats.FlushTimeout(time.Second) // a lost connection subscribes again by itself

@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,8 +17,6 @@ import (
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/internal/access"
-	"github.com/streamrec/streamrec/internal/bus"
-	"github.com/streamrec/streamrec/internal/eventlog"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -27,20 +25,8 @@ import (
 func (r *Running) openServices(p *Pipeline) (closeAll func() error, err error) {
 	closeNATS := func() error { return nil }
 	if s := p.site.NATS; p.Live() || s.URL != "" || s.Listen != "" {
-		release, err := r.openDataDir(p)
-		if err != nil {
+		if closeNATS, err = r.openNATS(p); err != nil {
 			return nil, err
-		}
-		b, err := bus.Open(s, r.DataDir, r.log)
-		if err != nil {
-			return nil, errors.Join(err, release())
-		}
-		r.nats, r.NATSURL = b.Conn, b.URL
-		closeNATS = func() error { return errors.Join(b.Close(), release()) }
-		if s.URL == "" {
-			if _, err := eventlog.Ensure(context.Background(), b.JetStream, s); err != nil {
-				return nil, errors.Join(err, closeNATS())
-			}
 		}
 	}
 	if listen := p.site.Listen; listen == listenOff || listen == "" && !p.Live() {
@@ -79,7 +65,7 @@ func (r *Running) openServices(p *Pipeline) (closeAll func() error, err error) {
 	}, nil
 }
 
-// serveHealth fails only while events cannot be published. A camera that is
+// serveHealth fails only while events cannot be kept or stored. A camera that is
 // down is no reason for a supervisor to restart the others.
 func (r *Running) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	health := struct {
@@ -90,8 +76,9 @@ func (r *Running) serveHealth(w http.ResponseWriter, _ *http.Request) {
 		health.Cameras[l.currentState()]++
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if r.nats != nil && !r.nats.IsConnected() {
-		health.Status = "NATS is unreachable"
+	if err := r.deliveryErr(); err != nil {
+		// The cause is in the log, since anyone may ask here.
+		health.Status, _, _ = strings.Cut(err.Error(), ":")
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 	_ = json.NewEncoder(w).Encode(health) // it fails only if the client has gone

@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/streamrec/streamrec/stream"
 )
 
 // Sink declares a destination, with settings S, for every camera's *In.
@@ -33,6 +35,9 @@ type SinkEnv struct {
 	Log *slog.Logger
 	// NATS is the process's connection. It is not nil if the sink declares UsesNATS.
 	NATS *nats.Conn
+	// Publish keeps an event on disk until NATS has stored it. It is not nil if
+	// the sink declares UsesNATS.
+	Publish func(*stream.Event) error
 }
 
 func (d Sink[S, In]) declare() *declaration {

@@ -67,7 +67,11 @@ func (r *Running) openSink(sink *node, old *wiring) (*outlet, error) {
 			return o, nil
 		}
 	}
-	w, err := sink.newSink(sink.settings, &SinkEnv{Log: r.log.With("sink", sink.name), NATS: r.nats})
+	env := &SinkEnv{Log: r.log.With("sink", sink.name), NATS: r.nats}
+	if r.outbox != nil {
+		env.Publish = r.outbox.Add
+	}
+	w, err := sink.newSink(sink.settings, env)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +107,7 @@ func (r *Running) openOwnOutlets(taps []tap) *wiring {
 }
 
 func (r *Running) publishStatus(v any) error {
-	// The heartbeat will repeat it, and the reconnect buffer is better spent on events.
+	// The heartbeat will repeat it.
 	if !r.nats.IsConnected() {
 		return nil
 	}

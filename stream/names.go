@@ -13,6 +13,9 @@ const (
 	StatusPrefix     = "streamrec.status."
 )
 
+// TestSubject takes requests for a test event.
+const TestSubject = "streamrec.test"
+
 // FramesSubject is where a camera's frames arrive.
 func FramesSubject(camera string) string { return FramesPrefix + Escape(camera) }
 

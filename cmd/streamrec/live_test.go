@@ -120,6 +120,16 @@ func TestALiveRunPublishesReloadsAndStops(t *testing.T) {
 		t.Errorf("the reload gave %v", end)
 	}
 
+	test := startProcess(t, "test-event", "--nats", url, "--label", "a.b")
+	if !test.stdout.Scan() || !strings.Contains(test.stdout.Text(), "[nats], and came back on streamrec.detections.test.a=2Eb") {
+		t.Errorf("test-event printed %q", test.stdout.Text())
+	}
+	run.await(run.stdout, `"test":true`)
+	replay := startProcess(t, "watch", "--nats", url, "--json", "--since", "1d", "--count", "1")
+	if missed := replay.await(replay.stdout, "{"); missed["id"] != first["id"] || missed["late"] != first["late"] {
+		t.Errorf("the replay began with %v", missed)
+	}
+
 	fight()
 	second := watch.await(watch.stdout, `"type":"start"`)
 	run.signal(syscall.SIGINT)

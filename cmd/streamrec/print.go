@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ type printer struct {
 	json bool
 	// clock starts readable lines with the time of day, in place of the offset into the video.
 	clock bool
+	// at is that time. Zero is now.
+	at time.Time
 }
 
 func (p *printer) event(e *stream.Event) error {
@@ -31,6 +34,12 @@ func (p *printer) event(e *stream.Event) error {
 	}
 	if e.Still != nil && *e.Still {
 		text += ", then still"
+	}
+	if e.Test {
+		text += "  (test)"
+	}
+	if e.Late {
+		text += "  (late)"
 	}
 	return p.line(e, e.Camera, e.Offset, text)
 }
@@ -83,7 +92,7 @@ func (p *printer) line(value any, camera string, offset float64, text string) er
 	}
 	when := fmt.Sprintf("%7.1fs", offset)
 	if p.clock {
-		when = time.Now().Format(time.DateTime)
+		when = cmp.Or(p.at, time.Now()).Local().Format(time.DateTime)
 	}
 	_, err := fmt.Fprintf(p.w, "%s  %s  %s\n", when, printable(camera), text)
 	return err

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -107,7 +108,8 @@ func runLive(ctx context.Context, p *graph.Pipeline, load func() (*graph.Pipelin
 	if err != nil {
 		return err
 	}
-	slog.Info("running", "sources", len(p.Names(graph.KindSource)), "nats", r.NATSURL, "http", r.HTTPAddr)
+	slog.Info("running", "sources", len(p.Names(graph.KindSource)), "sinks", strings.Join(p.Names(graph.KindSink), ","),
+		"nats", r.NATSURL, "subjects", stream.DetectionsFilter("", ""), "data", r.DataDir, "http", r.HTTPAddr)
 	for {
 		select {
 		case <-r.Done():

@@ -4,14 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/streamrec/streamrec/config"
-	"github.com/streamrec/streamrec/internal/bus"
+	"github.com/streamrec/streamrec/internal/eventlog"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -22,22 +26,30 @@ func init() { commands = append(commands, newWatchCommand) }
 
 func newWatchCommand() *cobra.Command {
 	var (
-		url, camera, label string
-		statuses           bool
-		count              uint
-		out                = printer{clock: true}
+		server               remote
+		camera, label, since string
+		statuses             bool
+		count                uint
+		out                  = printer{clock: true}
 	)
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Print detections from NATS",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			conn, err := bus.Dial(config.URL(url), slog.Default())
+			from, err := parseSince(since)
+			if err != nil {
+				return usageError{err}
+			}
+			conn, err := server.dial()
 			if err != nil {
 				return err
 			}
 			defer conn.Close()
-			subjects := []string{stream.DetectionsFilter(camera, label)}
+			var subjects []string
+			if since == "" {
+				subjects = append(subjects, stream.DetectionsFilter(camera, label))
+			}
 			if statuses {
 				subjects = append(subjects, stream.StatusFilter(camera))
 			}
@@ -50,13 +62,26 @@ func newWatchCommand() *cobra.Command {
 			if err := conn.Flush(); err != nil {
 				return err
 			}
+			ctx, stop := context.WithCancel(cmd.Context())
+			defer stop()
+			group, ctx := errgroup.WithContext(ctx)
+			stored := make(chan *eventlog.Stored)
+			if since != "" {
+				subjects = append(subjects, stream.DetectionsFilter(camera, label))
+				group.Go(func() error {
+					return follow(ctx, conn, eventlog.Query{Camera: camera, Label: label, Since: from}, stored)
+				})
+			}
 			slog.Info("watching", "subjects", subjects)
 			out.w = cmd.OutOrStdout()
-			return printMessages(cmd.Context(), messages, &out, count)
+			err = printMessages(ctx, messages, stored, &out, count)
+			stop()
+			return errors.Join(err, group.Wait())
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&url, "nats", "", "the NATS server's `URL` (default: $NATS_URL, or that of a local \"streamrec run\")")
+	server.addFlags(cmd)
+	flags.StringVar(&since, "since", "", "start with the events stored since this `time`: 90m, 7d, 2027-01-02 or 2027-01-02T09:00:00Z")
 	flags.StringVar(&camera, "camera", "", "only the camera of this `name`")
 	flags.StringVar(&label, "label", "", "only this `label`")
 	flags.BoolVar(&statuses, "status", false, "print the cameras' statuses too")
@@ -65,23 +90,60 @@ func newWatchCommand() *cobra.Command {
 	return cmd
 }
 
+// parseSince reads a time, in this machine's zone unless it names one, or how long ago that was.
+func parseSince(text string) (time.Time, error) {
+	if ago, err := time.ParseDuration(text); text == "" || err == nil && ago >= 0 {
+		return time.Now().Add(-ago), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 14); err == nil && strings.HasSuffix(text, "d") {
+		return time.Now().AddDate(0, 0, -int(days)), nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--since %q is neither a length such as 90m or 7d, nor a time such as 2027-01-02 or 2027-01-02T09:00:00Z", text)
+}
+
+func follow(ctx context.Context, conn *nats.Conn, q eventlog.Query, stored chan<- *eventlog.Stored) error {
+	err := eventlog.Follow(ctx, conn, q, func(s *eventlog.Stored) error {
+		select {
+		case stored <- s:
+		case <-ctx.Done():
+		}
+		return nil
+	})
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrStreamNotFound):
+		return fmt.Errorf("--since: the server has no stored events; it needs JetStream, and a \"streamrec run\" that has used it (%w)", err)
+	}
+	return err
+}
+
 // errForeign marks a message that some other program put on our subjects.
 var errForeign = errors.New("not a streamrec message")
 
-func printMessages(ctx context.Context, messages <-chan *nats.Msg, out *printer, count uint) error {
+func printMessages(ctx context.Context, live <-chan *nats.Msg, stored <-chan *eventlog.Stored, out *printer, count uint) error {
 	for printed := uint(0); count == 0 || printed < count; {
+		var m *nats.Msg
 		select {
 		case <-ctx.Done():
 			return nil
-		case m := <-messages:
-			switch err := printMessage(m, out); {
-			case errors.Is(err, errForeign):
-				slog.Warn("skipping a message", "subject", m.Subject, "error", err)
-			case err != nil:
-				return err
-			default:
-				printed++
-			}
+		case m = <-live:
+			out.at = time.Now()
+		case s := <-stored:
+			m, out.at = &nats.Msg{Subject: s.Event.Subject(), Data: s.JSON}, s.Time
+		}
+		switch err := printMessage(m, out); {
+		case errors.Is(err, errForeign):
+			slog.Warn("skipping a message", "subject", m.Subject, "error", err)
+		case err != nil:
+			return err
+		default:
+			printed++
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -34,11 +34,11 @@ type Bus struct {
 // Open connects to settings.URL, or else starts the embedded server, which
 // keeps JetStream data in dataDir if that is given. An external server need not
 // be up yet: messages wait in memory until it is.
-func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) {
+func Open(settings config.NATS, dataDir string, log *slog.Logger, options ...nats.Option) (*Bus, error) {
 	b := &Bus{URL: settings.URL.String()}
-	options := append(credentials(settings), nats.RetryOnFailedConnect(true))
+	options = append(options, nats.RetryOnFailedConnect(true))
+	var err error
 	if settings.URL == "" {
-		var err error
 		own := config.Secret(rand.Text())
 		if b.server, err = serve(settings, dataDir, own); err != nil {
 			return nil, err
@@ -48,11 +48,10 @@ func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) 
 		if hasUsers(settings) {
 			options = append(options, nats.Token(own.Reveal()))
 		}
+		// Within the process there is no network, and so no TLS.
+		settings.URL = config.URL("nats://" + b.server.Addr().String())
 	}
-	var err error
-	// Within the process there is no network, and so no TLS.
-	inProcess := config.URL(strings.Replace(b.URL, "tls://", "nats://", 1))
-	b.Conn, err = connect(cmp.Or(settings.URL, inProcess), log, options)
+	b.Conn, err = connect(settings, log, options)
 	if err != nil {
 		b.stopServer()
 		return nil, err
@@ -69,38 +68,48 @@ func Open(settings config.NATS, dataDir string, log *slog.Logger) (*Bus, error) 
 // which keeps a password out of the arguments, or else the embedded server of a
 // local "streamrec run".
 func Dial(url config.URL, log *slog.Logger) (*nats.Conn, error) {
-	return connect(cmp.Or(url, config.URL(os.Getenv("NATS_URL")), "nats://"+config.DefaultNATSListen), log, nil)
+	return DialWith(config.NATS{URL: url}, log)
 }
 
-func credentials(settings config.NATS) []nats.Option {
-	return []nats.Option{nats.UserInfo(settings.User, settings.Password.Reveal()), nats.Token(settings.Token.Reveal())}
+// DialWith is Dial with a pipeline's settings. The environment supplies the files that they do not name.
+func DialWith(s config.NATS, log *slog.Logger) (*nats.Conn, error) {
+	s.URL = cmp.Or(s.URL, config.URL(os.Getenv("NATS_URL")), config.URL(s.Listen), "nats://"+config.DefaultNATSListen)
+	for name, path := range map[string]*config.Path{"NATS_CREDS": &s.Creds, "NATS_CA": &s.TLS.CA, "NATS_CERT": &s.TLS.Cert, "NATS_KEY": &s.TLS.Key} {
+		*path = cmp.Or(*path, config.Path(os.Getenv(name)))
+	}
+	return connect(s, log, nil)
 }
 
-func connect(url config.URL, log *slog.Logger, options []nats.Option) (*nats.Conn, error) {
-	if err := CheckURL(url); err != nil {
+func connect(settings config.NATS, log *slog.Logger, options []nats.Option) (*nats.Conn, error) {
+	url := settings.URL
+	login, err := credentials(settings)
+	if err := cmp.Or(CheckURL(url), err); err != nil {
 		return nil, err
 	}
 	log = log.With("url", url)
 	seldom := rate.Sometimes{Interval: time.Minute}
 	complain := func(err error) { seldom.Do(func() { log.Warn("NATS error", "error", err) }) }
-	conn, err := nats.Connect(url.Reveal(), append(options,
+	conn, err := nats.Connect(url.Reveal(), slices.Concat(login, []nats.Option{
 		nats.Name("streamrec"),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(time.Second),
 		nats.IgnoreAuthErrorAbort(),
-		nats.PingInterval(5*time.Second),
+		nats.PingInterval(5 * time.Second),
 		nats.FlusherTimeout(time.Second),
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("NATS is away; retrying", "error", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("NATS is back") }),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { complain(err) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { complain(err) }),
-	)...)
+	}, options)...)
 	if err != nil {
 		return nil, fmt.Errorf("NATS at %s: %w", url, err)
 	}
 	return conn, nil
 }
+
+// Embedded says whether the server is this process's own.
+func (b *Bus) Embedded() bool { return b.server != nil }
 
 // Close sends what is buffered and stops the embedded server. It is an error
 // if messages could not be sent.

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/internal/access"
@@ -21,6 +22,15 @@ func Check(settings config.NATS) error {
 	}
 	if settings.Token != "" && settings.User != "" {
 		errs = append(errs, config.Invalid("nats.token", "give a token or a user, not both"))
+	}
+	if settings.URL == "" && (settings.Creds != "" || settings.TLS != config.NATSTLS{}) {
+		errs = append(errs, config.Invalid("nats", "creds and tls are for an external server, so they need its url; the embedded one uses access.cert"))
+	}
+	if age := settings.Keep.Age; age != 0 && age < time.Minute {
+		errs = append(errs, config.Invalid("nats.keep.age", "keep.age %v is under a minute", age))
+	}
+	if _, err := credentials(settings); err != nil {
+		errs = append(errs, err)
 	}
 	if settings.URL == "" && settings.Listen != "" {
 		host, _, err := net.SplitHostPort(settings.Listen)

@@ -29,8 +29,9 @@ const (
 	// FormatHeader carries Format.
 	FormatHeader = "Streamrec-Format"
 
-	// DefaultAge and DefaultMiB bound a new stream where the pipeline does not.
+	// DefaultAge bounds a new stream where the pipeline does not.
 	DefaultAge = 90 * 24 * time.Hour
+	// DefaultMiB does so too.
 	DefaultMiB = 512
 	// DuplicateWindow is how long the server remembers message ids, unless
 	// events are kept for less than that.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -16,6 +17,8 @@ import (
 
 // ErrNewer is returned for an event that this program would misread.
 var ErrNewer = errors.New("stored by a newer version of streamrec")
+
+var errLost = errors.New("the consumer is lost")
 
 // heartbeat sets how soon a reader notices that its server has gone: after two.
 const heartbeat = time.Second
@@ -52,38 +55,57 @@ func Follow(ctx context.Context, conn *nats.Conn, q Query, fn func(*Stored) erro
 	return read(ctx, conn, q, true, fn)
 }
 
+// read starts a new consumer whenever one is lost. nats.go's ordered consumer
+// does so too, but cannot be stopped while its server is away.
 func read(ctx context.Context, conn *nats.Conn, q Query, follow bool, fn func(*Stored) error) error {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return err
 	}
-	consumer, err := js.OrderedConsumer(ctx, Name, q.consumer())
-	if err != nil {
-		return fmt.Errorf("stream %s: %w", Name, err)
+	create := func() (jetstream.Consumer, error) { return js.CreateConsumer(ctx, Name, q.consumer()) }
+	consumer, err := create()
+	for err == nil {
+		if err := q.consume(ctx, consumer, follow, fn); !errors.Is(err, errLost) {
+			return err
+		}
+		if follow {
+			consumer, err = backoff.Retry(ctx, create, backoff.WithBackOff(backoff.NewConstantBackOff(heartbeat)), backoff.WithMaxElapsedTime(0))
+		} else {
+			consumer, err = create()
+		}
 	}
+	return fmt.Errorf("stream %s: %w", Name, err)
+}
+
+// consume moves q.After along with the messages.
+func (q *Query) consume(ctx context.Context, consumer jetstream.Consumer, follow bool, fn func(*Stored) error) error {
 	messages, err := consumer.Messages(jetstream.PullHeartbeat(heartbeat))
 	if err != nil {
-		return fmt.Errorf("stream %s: %w", Name, err)
+		return errLost
 	}
 	defer messages.Stop()
 	defer context.AfterFunc(ctx, messages.Stop)()
-	for pending := consumer.CachedInfo().NumPending; follow || pending > 0; {
-		m, err := messages.Next()
+	var wait []jetstream.NextOpt
+	if !follow {
+		// Retention may take the messages that are awaited.
+		wait = append(wait, jetstream.NextMaxWait(5*heartbeat))
+	}
+	for count, pending := uint64(1), consumer.CachedInfo().NumPending; follow || pending > 0; count++ {
+		m, err := messages.Next(wait...)
 		if ctx.Err() != nil {
 			return ctx.Err()
+		} else if err != nil {
+			return errLost
 		}
-		var meta *jetstream.MsgMetadata
-		if err == nil {
-			meta, err = m.Metadata()
+		meta, err := m.Metadata()
+		if err != nil || meta.Sequence.Consumer != count {
+			return errLost
 		}
-		if err != nil {
-			return fmt.Errorf("stream %s: %w", Name, err)
-		}
-		pending = meta.NumPending
-		s := &Stored{JSON: m.Data(), Sequence: meta.Sequence.Stream, Time: meta.Timestamp}
+		q.After, pending = meta.Sequence.Stream, meta.NumPending
 		if format, _ := strconv.Atoi(m.Headers().Get(FormatHeader)); format > Format {
-			return fmt.Errorf("message %d of %s was %w: its format is %d, and this program reads up to %d", s.Sequence, Name, ErrNewer, format, Format)
+			return fmt.Errorf("message %d of %s was %w: its format is %d, and this program reads up to %d", q.After, Name, ErrNewer, format, Format)
 		}
+		s := &Stored{JSON: m.Data(), Sequence: q.After, Time: meta.Timestamp}
 		if json.Unmarshal(s.JSON, &s.Event) != nil || s.Event.ID == "" {
 			continue
 		}
@@ -94,8 +116,11 @@ func read(ctx context.Context, conn *nats.Conn, q Query, follow bool, fn func(*S
 	return nil
 }
 
-func (q Query) consumer() jetstream.OrderedConsumerConfig {
-	c := jetstream.OrderedConsumerConfig{FilterSubjects: []string{stream.DetectionsFilter(q.Camera, q.Label)}, InactiveThreshold: time.Minute}
+func (q *Query) consumer() jetstream.ConsumerConfig {
+	c := jetstream.ConsumerConfig{
+		FilterSubject: stream.DetectionsFilter(q.Camera, q.Label), AckPolicy: jetstream.AckNonePolicy,
+		MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
+	}
 	switch {
 	case q.After > 0:
 		c.DeliverPolicy, c.OptStartSeq = jetstream.DeliverByStartSequencePolicy, q.After+1

@@ -1,0 +1,55 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/streamrec/streamrec/internal/bus"
+	"github.com/streamrec/streamrec/internal/eventlog"
+	"github.com/streamrec/streamrec/internal/outbox"
+)
+
+// At the end, waiting events are sent for lastCall if the run was told to stop,
+// and for lastCallOfFiles if it has read its files.
+const lastCall, lastCallOfFiles = 400 * time.Millisecond, 30 * time.Second
+
+// openNATS opens the data folder, the connection and the outbox, and returns what closes them.
+func (r *Running) openNATS(p *Pipeline) (closeAll func() error, err error) {
+	temporary, release, err := r.openDataDir(p)
+	if err != nil {
+		return nil, err
+	}
+	b, err := bus.Open(p.site.NATS, r.DataDir, r.log)
+	if err != nil {
+		return nil, errors.Join(err, release())
+	}
+	if b.Embedded() {
+		// The page reads the stream from the start. The outbox reports a failure, and tries again.
+		_, _ = eventlog.Ensure(context.Background(), b.JetStream, p.site.NATS)
+	}
+	var journal string
+	if !temporary {
+		journal = filepath.Join(r.DataDir, "outbox.db")
+	}
+	r.nats, r.NATSURL, r.outbox = b.Conn, b.URL, outbox.Open(journal, b, p.site.NATS, r.log)
+	return func() error {
+		ctx, cancel := context.WithTimeout(context.Background(), lastCall)
+		if !p.Live() && r.interrupt.Err() == nil {
+			cancel()
+			ctx, cancel = context.WithTimeout(r.interrupt, lastCallOfFiles)
+		}
+		defer cancel()
+		err := r.outbox.Close(ctx)
+		_ = b.Close() // the outbox has accounted for every event, and statuses need none
+		return errors.Join(err, release())
+	}, nil
+}
+
+func (r *Running) deliveryErr() error {
+	if r.outbox == nil {
+		return nil
+	}
+	return r.outbox.Err()
+}
