@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/convnet"
 	"github.com/streamrec/streamrec/internal/cv"
 	"github.com/streamrec/streamrec/internal/dense"
 	"github.com/streamrec/streamrec/internal/flow"
@@ -20,6 +21,7 @@ type trajectoriesSettings struct {
 	Length    time.Duration `yaml:"length" doc:"How long a point is followed. With dense, it is 15 frames instead." min:"200ms" max:"5s" is:"feature"`
 	Budget    int           `yaml:"budget" doc:"The most trajectories that start in a second. It bounds the cost of a busy scene." min:"10" max:"20000" is:"feature"`
 	Hop       time.Duration `yaml:"hop" doc:"The time between batches of trajectories, and so between windows." min:"100ms" max:"5s" is:"feature"`
+	Nets      netSet        `yaml:"nets" doc:"Networks, by name, whose feature maps are pooled along each trajectory as further descriptors. They need streamrec-cv." is:"feature"`
 }
 
 func init() {
@@ -28,6 +30,7 @@ func init() {
 		Doc:      "Finds dense flow where the picture changes, follows moving points, and describes each with HOG, HOF, MBHx, MBHy and LMS.",
 		Defaults: trajectoriesSettings{Method: "fast", Stabilise: true, Length: 800 * time.Millisecond, Budget: 400, Hop: 333 * time.Millisecond},
 		New:      newTrajectories,
+		Check:    func(s trajectoriesSettings) error { return s.Nets.check() },
 	})
 }
 
@@ -36,15 +39,25 @@ type trajectoriesStage struct {
 	size   [2]int
 	fast   *track.Tracker
 	dense  *dense.Tracker
-	helper *cv.Helper     // for dense
-	hop    *stream.Tracks // under way, or nil
-	start  time.Duration  // of that hop
+	helper *cv.Helper      // for dense, and for nets
+	pooler *convnet.Pooler // nil without nets
+	hop    *stream.Tracks  // under way, or nil
+	start  time.Duration   // of that hop
 }
 
-func newTrajectories(s trajectoriesSettings, _ *graph.Env) (_ graph.Processor[stream.Frame, stream.Tracks], err error) {
+func newTrajectories(s trajectoriesSettings, env *graph.Env) (graph.Processor[stream.Frame, stream.Tracks], error) {
 	t := &trajectoriesStage{trajectoriesSettings: s}
-	if s.Method == "dense" {
+	nets, err := s.Nets.load(env.Model)
+	if err == nil && (s.Method == "dense" || len(nets) > 0) {
 		t.helper, err = cv.Start()
+	}
+	if err != nil || len(nets) == 0 {
+		return t, err
+	}
+	// A trajectory may overrun its length by one step. Training sees both sides, for any flip method may follow.
+	options := convnet.Options{Span: s.Length * 3 / 2, Frames: dense.Frames + 1, Mirrored: env.Model == nil || env.Model.MirrorPass}
+	if t.pooler, err = convnet.New(context.Background(), t.helper, nets, options); err != nil {
+		t.helper.Close()
 	}
 	return t, err
 }
@@ -61,9 +74,7 @@ func (t *trajectoriesStage) Process(f *stream.Frame, emit func(*stream.Tracks)) 
 		t.hop.Span = stream.Span{Stamp: f.Stamp, Start: t.start, Aspect: float32(f.Width) / float32(f.Height)}
 	}
 	t.hop.Offset, t.hop.Time = f.Offset, f.Time
-	if t.fast != nil {
-		t.fast.Step(f.Pix, f.Offset, &t.hop.Batch)
-	} else if err := t.dense.Step(context.Background(), f.Pix, f.Offset, &t.hop.Batch); err != nil {
+	if err := t.step(context.Background(), f); err != nil {
 		return err
 	}
 	// A frame that falls just short of the hop is nearer to it than the next will be.
@@ -73,9 +84,25 @@ func (t *trajectoriesStage) Process(f *stream.Frame, emit func(*stream.Tracks)) 
 	return nil
 }
 
+// step adds the trajectories that end at f to the hop.
+func (t *trajectoriesStage) step(ctx context.Context, f *stream.Frame) (err error) {
+	batch, before := &t.hop.Batch, len(t.hop.Trajectories)
+	if t.pooler != nil {
+		if batch.Kinds, err = t.pooler.Show(ctx, cv.Picture{Width: f.Width, Height: f.Height, Pix: f.Pix}, f.Offset); err != nil {
+			return err
+		}
+		defer t.pooler.Pool(batch, before)
+	}
+	if t.dense != nil {
+		return t.dense.Step(ctx, f.Pix, f.Offset, batch)
+	}
+	t.fast.Step(f.Pix, f.Offset, batch)
+	return nil
+}
+
 // restart forgets the frames before f.
 func (t *trajectoriesStage) restart(f *stream.Frame) error {
-	size, options := [2]int{f.Width, f.Height}, track.Options{Length: t.Length, Budget: t.Budget, Raw: !t.Stabilise, Paths: t.Paths}
+	size, options := [2]int{f.Width, f.Height}, track.Options{Length: t.Length, Budget: t.Budget, Raw: !t.Stabilise, Paths: t.Paths || t.pooler != nil}
 	switch {
 	case f.Width%flow.Unit != 0 || f.Height%flow.Unit != 0:
 		return fmt.Errorf("a frame of %d×%d is not in multiples of %d: put a prepare stage first", f.Width, f.Height, flow.Unit)
@@ -83,10 +110,13 @@ func (t *trajectoriesStage) restart(f *stream.Frame) error {
 		t.fast.Reset()
 	case size == t.size:
 		t.dense.Reset()
-	case t.helper == nil:
+	case t.Method != "dense":
 		t.fast = track.New(f.Width, f.Height, options)
 	default:
 		t.dense = dense.New(t.helper, f.Width, f.Height, options)
+	}
+	if t.pooler != nil {
+		t.pooler.Reset()
 	}
 	t.size, t.start = size, f.Offset
 	return nil

@@ -16,6 +16,7 @@ import (
 type service struct {
 	capture capture
 	pyramid pyramid
+	nets    nets
 }
 
 func main() {

@@ -2,7 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/streamrec/streamrec/internal/dataset"
@@ -12,54 +18,114 @@ import (
 
 func init() { commands = append(commands, newEval) }
 
+type evalFlags struct {
+	experimentFlags
+	model, report, camera         string
+	folds                         int
+	mirror, json, compare, events bool
+}
+
+// findings are a report or a comparison.
+type findings interface {
+	Print(w io.Writer) error
+	WritePage(w io.Writer, source string) error
+}
+
 func newEval() *cobra.Command {
-	var (
-		flags          experimentFlags
-		modelPath      string
-		folds          int
-		mirror, asJSON bool
-		events         bool
-		camera         string
-	)
+	var f evalFlags
 	cmd := &cobra.Command{
-		Use:   "eval DATA",
+		Use:   "eval DATA [--compare [VARIANT...]]",
 		Short: "Measure accuracy, by cross-validation or of a model",
-		Long:  "Measure accuracy, by cross-validation or of a model.\n\n" + dataHelp,
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if camera != "" && !events {
-				return usageError{errors.New("--camera goes with --events")}
+		Long:  "Measure accuracy, by cross-validation or of a model.\n\n" + dataHelp + "\n\n" + variantHelp,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if f.compare {
+				return cobra.MinimumNArgs(1)(cmd, args)
 			}
-			e, err := flags.open(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			e.Mirror = mirror
-			if events {
-				return evalEvents(cmd, e, flags.pipeline, modelPath, camera, asJSON)
-			}
-			var report *experiment.Report
-			var m *model.Model
-			if modelPath == "" {
-				report, err = e.CrossValidate(cmd.Context(), folds)
-			} else if m, err = model.Load(modelPath); err == nil {
-				report, err = e.Test(cmd.Context(), m)
-			}
-			if err != nil {
-				return err
-			}
-			return printReport(cmd.OutOrStdout(), report, asJSON)
+			return cobra.ExactArgs(1)(cmd, args)
 		},
+		RunE: f.run,
 	}
-	flags.add(cmd)
-	cmd.Flags().StringVar(&modelPath, "model", "", "test this model `file` on every clip, and train none")
-	cmd.Flags().IntVar(&folds, "folds", dataset.DefaultFolds, "the number of folds, for data that brings none")
-	cmd.Flags().BoolVar(&mirror, "mirror", false, "mirror the test clips, but not the training clips")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object, with each clip's prediction")
-	cmd.Flags().BoolVar(&events, "events", false, "play each video whole, and report event recall, false alarms an hour and delay")
-	cmd.Flags().StringVar(&camera, "camera", "", "with --events, take the settings of the camera with this `name`")
-	for _, training := range []string{"folds", "preset", "flip", "parts"} {
-		cmd.MarkFlagsMutuallyExclusive("events", training)
+	f.add(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.model, "model", "", "test this model `file` on every clip, and train none")
+	flags.IntVar(&f.folds, "folds", dataset.DefaultFolds, "the number of folds, for data that brings none")
+	flags.StringVar(&f.splits, "splits", "", "follow the lists of HMDB51, UCF101 or Hollywood2 in this `folder`; DATA holds the videos")
+	flags.BoolVar(&f.mirror, "mirror", false, "mirror the test clips, but not the training clips")
+	flags.BoolVar(&f.compare, "compare", false, "compare variants on trajectories that are extracted once")
+	flags.BoolVar(&f.json, "json", false, "print one JSON object, with each clip's prediction")
+	flags.StringVar(&f.report, "report", "", "also write a page with the confusion, curves and worst mistakes to this .html `file`")
+	flags.BoolVar(&f.events, "events", false, "play each video whole, and report event recall, false alarms an hour and delay")
+	flags.StringVar(&f.camera, "camera", "", "with --events, take the settings of the camera with this `name`")
+	for _, other := range []string{"folds", "preset", "flip", "parts", "descriptors", "splits", "compare", "report"} {
+		cmd.MarkFlagsMutuallyExclusive("events", other)
 	}
+	cmd.MarkFlagsMutuallyExclusive("model", "compare")
+	cmd.MarkFlagsMutuallyExclusive("model", "splits")
 	return cmd
+}
+
+func (f *evalFlags) run(cmd *cobra.Command, args []string) (err error) {
+	// The page is opened first, so that a bad name does not cost a whole run.
+	var page *renameio.PendingFile
+	if f.report != "" {
+		if page, err = openPage(f.report); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, page.Cleanup()) }()
+	}
+	if f.camera != "" && !f.events {
+		return usageError{errors.New("--camera goes with --events")}
+	}
+	e, err := f.open(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if e.Mirror = f.mirror; f.events {
+		return evalEvents(cmd, e, f.pipeline, f.model, f.camera, f.json)
+	}
+	found, err := f.measure(cmd, e, args[1:])
+	if err == nil {
+		err = printReport(cmd.OutOrStdout(), found, f.json)
+	}
+	if err != nil || page == nil {
+		return err
+	}
+	if err := found.WritePage(page, args[0]); err != nil {
+		return err
+	}
+	return page.CloseAtomicallyReplace()
+}
+
+// openPage insists on the extension, so that a slip cannot replace the data or a model.
+func openPage(path string) (*renameio.PendingFile, error) {
+	if !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(path))) {
+		return nil, usageError{fmt.Errorf("--report %s: the name must end in .html", path)}
+	}
+	page, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
+	if cause := errors.Unwrap(err); cause != nil {
+		err = fmt.Errorf("%s: %w", path, cause)
+	}
+	return page, err
+}
+
+func (f *evalFlags) measure(cmd *cobra.Command, e *experiment.Experiment, terms []string) (findings, error) {
+	switch {
+	case f.compare:
+		variants, err := parseVariants(terms)
+		if err != nil {
+			return nil, err
+		}
+		var list []experiment.Variant
+		for _, v := range variants {
+			list = append(list, experiment.Variant{Name: v.name, Pipeline: f.loader(cmd, v.settings)})
+		}
+		return e.Compare(cmd.Context(), f.folds, list)
+	case f.model == "":
+		return e.CrossValidate(cmd.Context(), f.folds)
+	}
+	m, err := model.Load(f.model)
+	if err != nil {
+		return nil, err
+	}
+	return e.Test(cmd.Context(), m)
 }

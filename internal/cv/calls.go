@@ -50,3 +50,15 @@ func (h *Helper) Read(ctx context.Context) (Picture, error) {
 	err := h.call(ctx, "Read", struct{}{}, &picture)
 	return picture, err
 }
+
+// LoadNet loads a network, and returns its number.
+func (h *Helper) LoadNet(ctx context.Context, r NetRequest) (net int, err error) {
+	err = h.call(ctx, "LoadNet", r, &net)
+	return net, err
+}
+
+// Forward runs a network, and returns a feature map for each of its chosen layers.
+func (h *Helper) Forward(ctx context.Context, r ForwardRequest) (maps []Blob, err error) {
+	err = h.call(ctx, "Forward", r, &maps)
+	return maps, err
+}

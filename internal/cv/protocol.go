@@ -83,3 +83,26 @@ type HomographyReply struct {
 	Matrix  [9]float32 // row by row
 	Inliers int
 }
+
+// NetRequest asks to load a network, and names the layers that it is to give.
+type NetRequest struct {
+	ONNX   []byte
+	Layers []string
+}
+
+// ForwardRequest asks for a loaded network's layers.
+type ForwardRequest struct {
+	Net   int
+	Input Blob
+}
+
+// Blob holds Channels planes of float32, in the machine's byte order.
+type Blob struct {
+	Channels, Height, Width int
+	Data                    []byte
+}
+
+// NewBlob returns a Blob of zeros.
+func NewBlob(channels, height, width int) Blob {
+	return Blob{channels, height, width, make([]byte, 4*channels*height*width)}
+}

@@ -24,7 +24,11 @@ type Set struct {
 	Labels []string
 	// Folds names the folds. It is empty until the manifest or AssignFolds gives some.
 	Folds []string
-	Clips []Clip
+	// Splits are the published ones, or else AssignFolds makes one of each fold.
+	Splits []Split
+	Clips  []Clip
+	// MultiLabel says that a clip may have several labels, so that the set is judged by ranking.
+	MultiLabel bool
 	// Ignored lists what a folder holds besides clips and the litter of file managers.
 	Ignored []string
 }
@@ -33,8 +37,9 @@ type Set struct {
 type Clip struct {
 	// Path is as the manifest has it, or relative to the folder. File is the name to open.
 	Path, File string
-	// Label is one of the set's Labels.
+	// Label is one of the set's Labels, and Also holds any others that the clip has.
 	Label string
+	Also  []string
 	// Group is shared by clips of one scene or one cast. It may be empty.
 	Group string
 	// Camera, if set, names the camera whose settings the clip is played with.
@@ -46,6 +51,9 @@ type Clip struct {
 	// Line is the clip's line in the manifest, and zero in a folder.
 	Line int
 }
+
+// Labels returns all the clip's labels.
+func (c Clip) Labels() []string { return append([]string{c.Label}, c.Also...) }
 
 // Read lists the clips of a folder or a manifest, and checks that each file can be opened.
 func Read(path string) (*Set, error) {
@@ -85,7 +93,9 @@ func (s *Set) CheckTrainable() error {
 	}
 	count := map[string]int{}
 	for _, c := range s.Clips {
-		count[c.Label]++
+		for _, label := range c.Labels() {
+			count[label]++
+		}
 	}
 	for _, c := range s.Clips {
 		if count[c.Label] == 1 {

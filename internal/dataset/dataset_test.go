@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -209,7 +210,7 @@ func TestAssignedFoldsAreWholeBalancedAndRepeatable(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if !slices.Equal(set.Clips, again.Clips) {
+		if !reflect.DeepEqual(set.Splits, again.Splits) {
 			t.Fatal("one seed gave two assignments")
 		}
 		foldOf, used := map[string]int{}, map[int]bool{}

@@ -11,11 +11,14 @@ import (
 // DefaultFolds is the number of folds for data that brings none.
 const DefaultFolds = 5
 
-// AssignFolds readies the set for cross-validation. Folds from the manifest
-// are kept. Otherwise the clips are dealt into at most n folds, with groups
+// AssignFolds readies the set for cross-validation. Published splits, and folds from
+// the manifest, are kept. Otherwise the clips are dealt into at most n folds, with groups
 // kept whole and each label spread as evenly as its groups allow. It is an
 // error if a label lies wholly in one fold, for that fold's model could not learn it.
 func (s *Set) AssignFolds(n int, seed uint64) error {
+	if len(s.Splits) > 0 {
+		return nil
+	}
 	if len(s.Folds) == 0 {
 		if n < 2 {
 			return fmt.Errorf("cross-validation needs at least 2 folds, not %d", n)
@@ -40,7 +43,24 @@ func (s *Set) AssignFolds(n int, seed uint64) error {
 				s.Place(first[label]), label))
 		}
 	}
+	if len(faults) == 0 {
+		s.splitByFold()
+	}
 	return join(faults)
+}
+
+func (s *Set) splitByFold() {
+	for fold, name := range s.Folds {
+		split := Split{Name: name}
+		for i, c := range s.Clips {
+			if c.Fold == fold {
+				split.Test = append(split.Test, i)
+			} else {
+				split.Train = append(split.Train, i)
+			}
+		}
+		s.Splits = append(s.Splits, split)
+	}
 }
 
 func (s *Set) deal(n int, seed uint64) {

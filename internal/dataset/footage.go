@@ -30,7 +30,7 @@ func (s *Set) AddFootage(camera, path string) error {
 	for _, c := range found.Clips {
 		c = Clip{Path: c.File, File: c.File, Label: stream.Background, Camera: camera}
 		// Footage that is given twice is no more evidence than once.
-		if !slices.Contains(s.Clips, c) {
+		if !slices.ContainsFunc(s.Clips, func(o Clip) bool { return o.File == c.File && o.Camera == camera }) {
 			s.Clips = append(s.Clips, c)
 		}
 	}

@@ -57,7 +57,12 @@ func (s *Set) spell(spelling map[string]string) {
 	used := map[string]bool{}
 	for i, c := range s.Clips {
 		s.Clips[i].Label = spelling[Key(c.Label)]
-		used[s.Clips[i].Label] = true
+		for j, label := range c.Also {
+			c.Also[j] = spelling[Key(label)]
+		}
+		for _, label := range s.Clips[i].Labels() {
+			used[label] = true
+		}
 	}
 	s.Labels = slices.Sorted(maps.Keys(used))
 }

@@ -80,5 +80,13 @@ func Place(kinds ...Kind) (placed Layout, width int) {
 	return kinds, width
 }
 
+// Names lists the descriptors' names.
+func (l Layout) Names() (names []string) {
+	for _, k := range l {
+		names = append(names, k.Name)
+	}
+	return names
+}
+
 // Width returns the length of a row.
 func (l Layout) Width() int { return l[len(l)-1].Offset + l[len(l)-1].Size }

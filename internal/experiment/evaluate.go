@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 
-	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/dataset"
 	"github.com/streamrec/streamrec/internal/model"
 	"github.com/streamrec/streamrec/internal/parallel"
 	"github.com/streamrec/streamrec/internal/train"
-	"github.com/streamrec/streamrec/stream"
 )
 
 // Test scores every clip with a finished model.
@@ -22,69 +23,98 @@ func (e *Experiment) Test(ctx context.Context, m *model.Model) (*Report, error) 
 	if unknown := e.Set.Respell(m.Labels); len(unknown) > 0 {
 		slog.Warn("the model lacks some of the data's labels, so their clips count as wrong", "labels", unknown)
 	}
-	pools := make([]pool, len(e.Set.Clips))
-	err = e.eachClip(ctx, "testing", func(i int) error { return play(ctx, e.Set, e.Set.Clips[i], e.Mirror, p, pools[i].add) })
+	if err := e.checkFootage(ctx); err != nil {
+		return nil, err
+	}
+	tests := make([]test, len(e.Set.Clips))
+	err = e.eachClip(ctx, "testing", func(i int) error {
+		tests[i].clip = i
+		return play(ctx, e.Set, e.Set.Clips[i], e.Mirror, p, tests[i].add)
+	})
 	if err != nil {
 		return nil, err
 	}
-	return newReport(e.Set, m.Labels, pools), nil
+	return newReport(e.Set, m.Labels, tests), nil
 }
 
-// CrossValidate scores each fold's clips with a model fitted to the other folds alone.
-// Data that brings no folds is dealt into so many.
+// CrossValidate scores each fold's clips with a model fitted to the other folds alone, or follows the set's published splits.
+// Data that brings neither is dealt into so many folds.
 func (e *Experiment) CrossValidate(ctx context.Context, folds int) (*Report, error) {
-	t, err := e.newTrainer()
+	results, err := e.validate(ctx, folds, []Variant{{Pipeline: e.Pipeline}}, !e.Mirror)
 	if err != nil {
 		return nil, err
 	}
-	defer t.store.Close()
+	return cmp.Or(results[0].Mirrored, results[0].Report), nil
+}
+
+// validate reports on the plain clips if asked, and with Mirror on the mirrored ones.
+func (e *Experiment) validate(ctx context.Context, folds int, variants []Variant, plain bool) (results []Result, err error) {
+	trainers := make([]*trainer, len(variants))
+	for i, v := range variants {
+		if trainers[i], err = e.newTrainer(v.Pipeline); err != nil {
+			return nil, err
+		}
+	}
 	if err := e.Set.AssignFolds(folds, e.Seed); err != nil {
 		return nil, err
 	}
-	tests := make([]*train.Recording, len(t.clips))
-	err = e.eachClip(ctx, "reading clips", func(i int) error {
-		tests[i] = t.store.Record()
-		if !e.Mirror {
-			return t.extract(ctx, i, tests[i])
-		}
-		return cmp.Or(t.extract(ctx, i, nil), play(ctx, e.Set, e.Set.Clips[i], true, t.pipeline, tests[i].Add))
-	})
+	f, err := e.extract(ctx, trainers[0].pipeline, e.Mirror)
 	if err != nil {
 		return nil, err
 	}
-	pools, step := make([]pool, len(tests)), e.begin("folds", len(e.Set.Folds))
-	for fold, name := range e.Set.Folds {
-		if err := t.testFold(ctx, fold, tests, pools); err != nil {
-			return nil, fmt.Errorf("fold %s: %w", name, err)
+	defer f.store.Close()
+	views := [2][]*train.Recording{nil, f.mirrored}
+	if plain {
+		views[0] = f.plain
+	}
+	for i, t := range trainers {
+		phase := strings.TrimSpace("folds " + variants[i].Name)
+		reports, err := t.validate(ctx, f, views, e.begin(phase, len(e.Set.Splits)))
+		if err != nil && len(variants) > 1 {
+			err = fmt.Errorf("%s: %w", variants[i].Name, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, Result{Name: variants[i].Name, Report: reports[0], Mirrored: reports[1]})
+	}
+	return results, nil
+}
+
+// validate fits a model for each split, and reports on each view of the clips that is not nil.
+func (t *trainer) validate(ctx context.Context, f *footage, views [2][]*train.Recording, step func()) (reports [2]*Report, err error) {
+	defer t.forget()
+	var tests [2][]test
+	for _, split := range t.Set.Splits {
+		m, err := t.fit(ctx, f, split.Train)
+		for v, view := range views {
+			if err == nil && view != nil {
+				tests[v], err = t.test(ctx, tests[v], m, view, split)
+			}
+		}
+		if err != nil {
+			return reports, fmt.Errorf("fold %s: %w", split.Name, err)
 		}
 		step()
 	}
-	return newReport(e.Set, e.Set.Labels, pools), nil
+	for v := range views {
+		if slices.SortStableFunc(tests[v], func(a, b test) int { return a.clip - b.clip }); tests[v] != nil {
+			reports[v] = newReport(t.Set, t.Set.Labels, tests[v])
+		}
+	}
+	return reports, nil
 }
 
-func (t *trainer) testFold(ctx context.Context, fold int, tests []*train.Recording, pools []pool) error {
-	var others []train.Clip
-	var held []int
-	for i, c := range t.Set.Clips {
-		if c.Fold == fold {
-			held = append(held, i)
-		} else {
-			others = append(others, t.clips[i])
-		}
-	}
-	m, err := t.fit(ctx, others)
+// test appends the results of a split's test clips.
+func (t *trainer) test(ctx context.Context, done []test, m *model.Model, view []*train.Recording, split dataset.Split) ([]test, error) {
+	p, err := t.load(m)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p, err := t.Pipeline(m)
-	if err != nil {
-		return err
-	}
-	return parallel.Each(ctx, len(held), func(j int) error {
-		section, err := graph.NewSection[stream.Tracks](p, camera, pools[held[j]].add)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(tests[held[j]].Replay(section.Push), section.Close())
+	tests := make([]test, len(split.Test))
+	err = parallel.Each(ctx, len(tests), func(j int) error {
+		tests[j].clip, tests[j].split = split.Test[j], split.Name
+		return resume(view[split.Test[j]], p, tests[j].add)
 	})
+	return append(done, tests...), err
 }

@@ -3,9 +3,12 @@ package experiment
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/streamrec/streamrec/internal/dataset"
 	"github.com/streamrec/streamrec/stream"
@@ -57,24 +60,58 @@ type Report struct {
 	// Confusion counts clips by true label, and then by predicted label, both in the order of Labels.
 	Confusion [][]int `json:"confusion"`
 	// Precision and Recall leave out the labels for which they are undefined.
-	Precision   map[string]float64 `json:"precision"`
-	Recall      map[string]float64 `json:"recall"`
+	Precision map[string]float64 `json:"precision"`
+	Recall    map[string]float64 `json:"recall"`
+	// AveragePrecision ranks the clips by each label's score, and leaves out a label that no clip has.
+	AveragePrecision     map[string]float64 `json:"average_precision"`
+	MeanAveragePrecision float64            `json:"mean_average_precision"`
+	// Splits holds the accuracy on each of a set's published splits.
+	Splits      map[string]float64 `json:"splits,omitempty"`
 	Predictions []Prediction       `json:"predictions"`
+
+	multiLabel bool
+	rankings   []ranking // by label
 }
 
 // Prediction is the result for one clip.
 type Prediction struct {
-	Path      string             `json:"path"`
+	Path string `json:"path"`
+	// Start is in seconds, where the clip is a stretch of its video.
+	Start float64 `json:"start,omitempty"`
+	// Split is the fold or published split in which it was tested.
+	Split string `json:"split,omitempty"`
+	// Label and Also are the clip's labels. If the predicted one is among them, it is Label.
 	Label     string             `json:"label"`
+	Also      []string           `json:"also,omitempty"`
 	Predicted string             `json:"predicted"`
 	Scores    map[string]float64 `json:"scores"`
 }
 
-func newReport(set *dataset.Set, known []string, pools []pool) *Report {
-	r := &Report{Clips: len(pools), Labels: slices.Concat(set.Labels, known), Precision: map[string]float64{}, Recall: map[string]float64{}}
-	for i, c := range set.Clips {
-		predicted, scores := pools[i].predict(known)
-		r.Predictions, r.Labels = append(r.Predictions, Prediction{c.Path, c.Label, predicted, scores}), append(r.Labels, predicted)
+func (p Prediction) shows(label string) bool {
+	return p.Label == label || slices.Contains(p.Also, label)
+}
+
+// test is one clip's trial.
+type test struct {
+	pool
+	clip  int
+	split string
+}
+
+func newReport(set *dataset.Set, known []string, tests []test) *Report {
+	r := &Report{
+		Clips: len(tests), Labels: slices.Concat(set.Labels, known), multiLabel: set.MultiLabel,
+		Precision: map[string]float64{}, Recall: map[string]float64{}, AveragePrecision: map[string]float64{},
+	}
+	for _, t := range tests {
+		c := set.Clips[t.clip]
+		predicted, scores := t.predict(known)
+		labels := c.Labels()
+		if i := slices.Index(labels, predicted); i > 0 {
+			labels[0], labels[i] = labels[i], labels[0]
+		}
+		r.Predictions = append(r.Predictions, Prediction{c.Path, c.Start.Seconds(), t.split, labels[0], labels[1:], predicted, scores})
+		r.Labels = append(r.Labels, predicted)
 	}
 	r.Labels = slices.Compact(slices.Sorted(slices.Values(r.Labels)))
 	for range r.Labels {
@@ -97,17 +134,64 @@ func newReport(set *dataset.Set, known []string, pools []pool) *Report {
 		}
 	}
 	r.Accuracy /= float64(r.Clips)
+	r.rank()
+	if len(set.Folds) == 0 && len(set.Splits) > 1 {
+		r.bySplit()
+	}
 	return r
+}
+
+func (r *Report) rank() {
+	var values []float64
+	for i, label := range r.Labels {
+		r.rankings = append(r.rankings, rank(r.Predictions, label))
+		if curve := r.rankings[i].curve(evenly(r.Clips)); curve != nil {
+			r.AveragePrecision[label] = averagePrecision(curve)
+			values = append(values, r.AveragePrecision[label])
+		}
+	}
+	r.MeanAveragePrecision = stat.Mean(values, nil)
+}
+
+func (r *Report) bySplit() {
+	weights := map[string][]float64{}
+	for i, p := range r.Predictions {
+		if weights[p.Split] == nil {
+			weights[p.Split] = make([]float64, r.Clips)
+		}
+		weights[p.Split][i] = 1
+	}
+	r.Splits = map[string]float64{}
+	for name, w := range weights {
+		r.Splits[name] = r.figure(w)
+	}
+}
+
+// summary gives the headline figures, a line each.
+func (r *Report) summary() string {
+	lines := []string{fmt.Sprintf("accuracy %.1f%% (%.0f of %d clips)", 100*r.Accuracy, r.Accuracy*float64(r.Clips), r.Clips)}
+	mean := 0.0
+	for _, name := range slices.Sorted(maps.Keys(r.Splits)) {
+		lines, mean = append(lines, fmt.Sprintf("split %s: %s", name, rateOf(r.Splits, name))), mean+r.Splits[name]/float64(len(r.Splits))
+	}
+	if r.Splits != nil {
+		lines = append(lines, fmt.Sprintf("mean of the splits %.1f%%", 100*mean))
+	}
+	if r.multiLabel {
+		lines = append(lines, fmt.Sprintf("mean average precision %.1f%%", 100*r.MeanAveragePrecision))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func rateOf(rates map[string]float64, name string) string {
+	if rate, ok := rates[name]; ok {
+		return fmt.Sprintf("%.1f%%", 100*rate)
+	}
+	return "-"
 }
 
 // Print writes the confusion matrix, each label's precision and recall, and the accuracy.
 func (r *Report) Print(w io.Writer) error {
-	percent := func(rates map[string]float64, label string) string {
-		if rate, ok := rates[label]; ok {
-			return fmt.Sprintf("%.1f%%", 100*rate)
-		}
-		return "-"
-	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(table, "true \\ predicted\t%s\tprecision\trecall\t\n", strings.Join(r.Labels, "\t"))
 	for i, label := range r.Labels {
@@ -115,8 +199,8 @@ func (r *Report) Print(w io.Writer) error {
 		for _, count := range r.Confusion[i] {
 			fmt.Fprintf(table, "%d\t", count)
 		}
-		fmt.Fprintf(table, "%s\t%s\t\n", percent(r.Precision, label), percent(r.Recall, label))
+		fmt.Fprintf(table, "%s\t%s\t\n", rateOf(r.Precision, label), rateOf(r.Recall, label))
 	}
-	fmt.Fprintf(table, "\naccuracy %.1f%% (%.0f of %d clips)\n", 100*r.Accuracy, r.Accuracy*float64(r.Clips), r.Clips)
+	fmt.Fprintf(table, "\n%s\n", r.summary())
 	return table.Flush()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/streamrec/streamrec/internal/classify"
 	"github.com/streamrec/streamrec/internal/describe"
 	"github.com/streamrec/streamrec/internal/fisher"
+	"github.com/streamrec/streamrec/internal/flip"
 	"github.com/streamrec/streamrec/internal/parts"
 )
 
@@ -23,6 +24,11 @@ type Model struct {
 	Features int
 	// Settings holds, by stage type, the settings that shaped the features.
 	Settings map[string]json.RawMessage
+	// Nets holds the ONNX files of ConvNet descriptors, and MirrorPass says whether they must also see mirrored frames.
+	Nets       map[string][]byte `cbor:",omitempty"`
+	MirrorPass bool              `cbor:",omitempty"`
+	// Forms holds, by descriptor, the transforms that the flip stage learnt.
+	Forms map[string]*flip.Form `cbor:",omitempty"`
 	// Codebooks has one for each kind of descriptor in use.
 	Codebooks []*fisher.Codebook
 	// Parts is nil where parts are not weighted.
@@ -76,6 +82,11 @@ func (m *Model) check() error {
 	for _, c := range m.Codebooks {
 		if c.Dim() == 0 || gaussians < fisher.Top || gaussians > fisher.MaxGaussians || len(c.Prior) != gaussians ||
 			len(c.Projection) == 0 || len(c.Projection)%c.Dim() != 0 || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) {
+			return mismatch
+		}
+	}
+	for _, f := range m.Forms {
+		if f == nil || len(f.Weights) != len(f.Correlations)*len(f.Correlations) {
 			return mismatch
 		}
 	}
