@@ -16,9 +16,9 @@ import (
 	"github.com/streamrec/streamrec/internal/model"
 )
 
-//go:generate go test -run TestPipelineReferenceIsCurrent -update
+//go:generate go test -run Current -update
 
-var update = flag.Bool("update", false, "rewrite the reference in docs/pipeline.md")
+var update = flag.Bool("update", false, "rewrite the reference in docs/pipeline.md, and the schemas")
 
 // builtIn is taken before the example registers its stage.
 var builtIn = graph.Describe()
@@ -55,20 +55,23 @@ func TestPipelineReferenceIsCurrent(t *testing.T) {
 		page.WriteString("\n")
 		table(c.Settings)
 	}
+	checkGenerated(t, path, page.String())
+}
+
+func checkGenerated(t *testing.T, path, text string) {
+	t.Helper()
 	if *update {
-		if err := os.WriteFile(path, []byte(page.String()), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-	} else if page.String() != string(old) {
+	} else if old, _ := os.ReadFile(path); text != string(old) {
 		t.Errorf(`%s is out of date; run "go generate ."`, path)
 	}
 }
 
-func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
-	starter, err := model.Starter()
-	if err != nil {
-		t.Fatal(err)
-	}
+// documentedPipelines returns the text of each, by its place.
+func documentedPipelines(t *testing.T) map[string]string {
+	t.Helper()
 	// The default's commented examples are the lines that stay YAML without their "# ".
 	_, body, _ := strings.Cut(streamrec.DefaultPipeline, "\n\n")
 	pipelines := map[string]string{
@@ -85,7 +88,15 @@ func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
 			pipelines[fmt.Sprintf("%s example %d", page, i+1)] = string(block[1])
 		}
 	}
-	for name, text := range pipelines {
+	return pipelines
+}
+
+func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
+	starter, err := model.Starter()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range documentedPipelines(t) {
 		for _, use := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllStringSubmatch(text, -1) {
 			t.Setenv(use[1], "secret")
 		}

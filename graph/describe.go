@@ -13,6 +13,8 @@ type Description struct {
 	// In and Out name the edge types. A source has no In, and a sink no Out.
 	In, Out  string
 	Settings []config.Setting
+	// Defaults points to the struct that Settings describes.
+	Defaults any
 }
 
 // Describe lists the registered sources, stages and sinks.
@@ -21,7 +23,7 @@ func Describe() []Description {
 	for _, kind := range []Kind{KindSource, KindStage, KindSink} {
 		for _, typ := range types(kind) {
 			d := registry[kind][typ]
-			all = append(all, Description{kind, typ, d.doc, typeName(d.in), typeName(d.out), config.Describe(reflect.ValueOf(d.defaults()))})
+			all = append(all, Description{kind, typ, d.doc, typeName(d.in), typeName(d.out), config.Describe(reflect.ValueOf(d.defaults())), d.defaults()})
 		}
 	}
 	return all

@@ -22,10 +22,7 @@ func newCheckCommand() *cobra.Command {
 FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path := findLocalPipeline()
-			if len(args) > 0 {
-				path = args[0]
-			}
+			path := pipelineArgument(args)
 			p, err := streamrec.Load(path, options)
 			if err != nil {
 				return err
@@ -41,4 +38,12 @@ FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
 	}
 	cmd.Flags().StringVar(&options.ModelPath, "model", "", "check against this model `file`")
 	return cmd
+}
+
+// pipelineArgument resolves an optional FILE.
+func pipelineArgument(args []string) string {
+	if len(args) > 0 {
+		return args[0]
+	}
+	return findLocalPipeline()
 }

@@ -48,6 +48,7 @@ func execute(ctx context.Context) int {
 	root := &cobra.Command{
 		Use:           "streamrec",
 		Short:         "Recognise actions on cameras, and publish them on NATS",
+		Version:       programVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

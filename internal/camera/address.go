@@ -49,6 +49,9 @@ func ParseAddress(raw string, schemes []string) (Address, error) {
 	return Address{url: u}, nil
 }
 
+// URL returns the address with its login.
+func (a Address) URL() *url.URL { return new(*a.url) }
+
 // unescape undoes percent-encoding, and takes text that is not so encoded as it stands.
 func unescape(s string) string {
 	if plain, err := url.PathUnescape(s); err == nil {
