@@ -21,12 +21,17 @@ type Camera struct {
 	server *Server
 	ticker *time.Ticker
 
+	watched     chan struct{}
+	markWatched func()
+
 	mu       sync.Mutex
 	stream   *gortsplib.ServerStream // nil while it is killed
 	clip     *Clip
 	stalled  bool
 	frame    int
 	clock    time.Duration
+	began    time.Time
+	due      time.Time // of the next frame
 	sequence uint16
 }
 
@@ -36,7 +41,8 @@ func (s *Server) Add(name string, clip *Clip) (*Camera, error) {
 	if s.options.TLS != nil {
 		u.Scheme = "rtsps"
 	}
-	c := &Camera{URL: u.String(), server: s, ticker: time.NewTicker(clip.step)}
+	c := &Camera{URL: u.String(), server: s, ticker: time.NewTicker(clip.step), watched: make(chan struct{})}
+	c.markWatched = sync.OnceFunc(func() { close(c.watched) })
 	if err := c.Play(clip); err != nil {
 		return nil, err
 	}
@@ -48,7 +54,7 @@ func (s *Server) Add(name string, clip *Clip) (*Camera, error) {
 			case <-s.ctx.Done():
 				return
 			case <-c.ticker.C:
-				c.send()
+				c.sendDue()
 			}
 		}
 	})
@@ -64,6 +70,8 @@ func (c *Camera) Play(clip *Clip) error {
 		c.hangUp()
 	}
 	c.clip, c.frame, c.stalled = clip, 0, false
+	c.began = time.Now().Add(clip.step)
+	c.due = c.began
 	c.ticker.Reset(clip.step)
 	if c.stream != nil {
 		return nil
@@ -76,6 +84,16 @@ func (c *Camera) Play(clip *Clip) error {
 	c.stream = stream
 	return nil
 }
+
+// Began is when the first frame of the last Play was due. The others follow at the clip's rate.
+func (c *Camera) Began() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.began
+}
+
+// Watched is closed once a client has asked for the video.
+func (c *Camera) Watched() <-chan struct{} { return c.watched }
 
 // Kill hangs up on the camera's clients, and turns new ones away.
 func (c *Camera) Kill() {
@@ -111,9 +129,16 @@ func (c *Camera) current() *gortsplib.ServerStream {
 	return c.stream
 }
 
-func (c *Camera) send() {
+// sendDue makes up for missed ticks, since a real camera does not slow down for a busy recorder.
+func (c *Camera) sendDue() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for now := time.Now(); !c.due.After(now); c.due = c.due.Add(c.clip.step) {
+		c.send()
+	}
+}
+
+func (c *Camera) send() {
 	c.clock += c.clip.step
 	if c.stream == nil || c.stalled {
 		return

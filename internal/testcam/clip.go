@@ -33,6 +33,8 @@ type Encoding struct {
 	Width, Height, Rate int
 	// KeyEvery is the number of frames from one key frame to the next.
 	KeyEvery int
+	// Length, if set, is the most of the video to use.
+	Length time.Duration
 }
 
 // Clip is encoded video, which any number of cameras can play at once.
@@ -44,6 +46,9 @@ type Clip struct {
 	step   time.Duration
 	frames [][]*rtp.Packet
 }
+
+// Length is how long the clip takes to play once.
+func (c *Clip) Length() time.Duration { return time.Duration(len(c.frames)) * c.step }
 
 // encoders holds ffmpeg's arguments for each codec. As cameras do, they repeat
 // the parameter sets at each key frame, and use no B-frames.
@@ -63,6 +68,9 @@ func Encode(ctx context.Context, e Encoding) (*Clip, error) {
 	input := []string{"-i", "file:" + e.Path}
 	if e.Path == "" {
 		input = []string{"-f", "lavfi", "-i", fmt.Sprintf("testsrc2=d=2:r=%d", e.Rate)}
+	}
+	if e.Length > 0 {
+		input = append(input, "-t", fmt.Sprint(e.Length.Seconds()))
 	}
 	output := fmt.Sprintf("-an -vf fps=%d,scale=%d:%d,setsar=1 -g %d %s -f %s -", e.Rate, e.Width, e.Height, e.KeyEvery, encoders[e.Codec], e.Codec)
 	var complaints strings.Builder

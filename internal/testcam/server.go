@@ -93,7 +93,10 @@ func (h handler) OnSetup(ctx *gortsplib.ServerHandlerOnSetupCtx) (*base.Response
 	return h.find(ctx.Conn, ctx.Request, ctx.Path)
 }
 
-func (handler) OnPlay(*gortsplib.ServerHandlerOnPlayCtx) (*base.Response, error) {
+func (h handler) OnPlay(ctx *gortsplib.ServerHandlerOnPlayCtx) (*base.Response, error) {
+	if c, ok := h.cameras.Load(strings.TrimPrefix(ctx.Path, "/")); ok {
+		c.(*Camera).markWatched()
+	}
 	return &base.Response{StatusCode: base.StatusOK}, nil
 }
 
