@@ -60,11 +60,14 @@ func subscribe(settings natsSettings, feed *graph.Feed) (func(context.Context) e
 	if err != nil {
 		return nil, fmt.Errorf("subscribing to %s: %w", settings.Subject, err)
 	}
-	s := &subscriber{
+	return func(ctx context.Context) error { return newSubscriber(feed).receive(ctx, sub) }, nil
+}
+
+func newSubscriber(feed *graph.Feed) *subscriber {
+	return &subscriber{
 		feed: feed, guests: map[string]*guest{},
 		decoding: make(chan struct{}, runtime.GOMAXPROCS(0)), seldom: rate.Sometimes{Interval: time.Minute},
 	}
-	return func(ctx context.Context) error { return s.receive(ctx, sub) }, nil
 }
 
 func (s *subscriber) receive(ctx context.Context, sub *nats.Subscription) error {

@@ -2,6 +2,7 @@ package sources
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"image"
@@ -10,6 +11,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -204,6 +206,53 @@ func TestASubscriberThatFallsBehindCatchesUp(t *testing.T) {
 			t.Errorf("frame %d follows %d without a break", numberOf(f), numberOf(frames[i]))
 		}
 	}
+}
+
+func TestWhatASlowConsumerLosesIsCounted(t *testing.T) {
+	t.Parallel()
+	const sent = 50
+	r := startRig(t, "sources: {frames: {type: lent}}")
+	feed := <-lentFeeds
+	sub, err := feed.NATS.SubscribeSync(stream.FramesPrefix + "*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(sub.SetPendingLimits(10, -1), feed.NATS.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	p := &framemsg.Publisher{Conn: connectTo(t, r.NATSURL), Camera: "door", Raw: true}
+	for n := range sent {
+		send(t, p, numbered(n))
+	}
+	eventually(t, "the client to overflow", func() bool { lost, _ := sub.Dropped(); return lost == sent-10 })
+
+	ctx, stop := context.WithCancel(t.Context())
+	var receiving sync.WaitGroup
+	defer receiving.Wait()
+	defer stop()
+	receiving.Go(func() { _ = newSubscriber(feed).receive(ctx, sub) })
+	eventually(t, "the loss to be counted", func() bool {
+		return strings.Contains(r.metrics(), fmt.Sprintf(`source_frames_dropped_total{cause="overload",source="frames"} %d`, sent-10))
+	})
+	n := sent
+	r.await("a frame sent after the loss", func() bool {
+		n++
+		send(t, p, numbered(n))
+		return slices.ContainsFunc(r.frames["door"], func(f stream.Frame) bool { return numberOf(f) > sent })
+	})
+}
+
+// lentFeeds gets the Feed of a "lent" source, for a test to subscribe with limits of its own.
+var lentFeeds = make(chan *graph.Feed, 1)
+
+func init() {
+	graph.Register(graph.Source[struct{}]{
+		Type: "lent", Guests: true, Live: func(struct{}) bool { return true },
+		New: func(_ struct{}, feed *graph.Feed) (func(context.Context) error, error) {
+			lentFeeds <- feed
+			return func(ctx context.Context) error { <-ctx.Done(); return nil }, nil
+		},
+	})
 }
 
 func TestFramesResumeAfterNATSWasAway(t *testing.T) {
