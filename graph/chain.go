@@ -118,9 +118,12 @@ func (c *chain) follower(n *node) *node {
 // addStep appends a stage and its followers to s, and returns the stage's input.
 func (c *chain) addStep(s *segment, stage *node) func(any) {
 	seconds := c.lane.run.metrics.stageSeconds.WithLabelValues(stage.name)
+	if c.lane.kept[stage.name] == nil {
+		c.lane.kept[stage.name] = new(any)
+	}
 	st := &step{
 		node:  stage,
-		env:   Env{Camera: c.lane.camera, Model: c.model, Log: c.lane.log, Report: c.report},
+		env:   Env{Camera: c.lane.camera, Model: c.model, Log: c.lane.log, Report: c.report, kept: c.lane.kept[stage.name]},
 		fail:  c.fail,
 		spent: func(d time.Duration) { seconds.Add(d.Seconds()) },
 	}

@@ -39,6 +39,8 @@ type Lane struct {
 	load       load
 	// room has a token for each frame from PushWait that is not yet analysed.
 	room chan struct{}
+	// kept holds each stage's Kept value, by name. Only chains use it, and they run one after another.
+	kept map[string]*any
 
 	mu      sync.Mutex
 	route   route

@@ -48,6 +48,21 @@ type Env struct {
 	// Report sets the picture's state: stream.Frozen, stream.Covered, or
 	// stream.Online once it is well again. It is cheap enough for every frame.
 	Report func(stream.State)
+
+	kept *any
+}
+
+// Kept returns the T that the stage's earlier Processors for this camera had, or
+// else a zero one. It suits the little that should outlast a reconnect, a rest or
+// a reload, such as a cool-down. A stage has one such value.
+func Kept[T any](env *Env) *T {
+	if env.kept == nil {
+		env.kept = new(any)
+	}
+	if _, ok := (*env.kept).(*T); !ok {
+		*env.kept = new(T)
+	}
+	return (*env.kept).(*T)
 }
 
 // Want is the most that a lane can use. A zero field means as much as there is.

@@ -42,7 +42,9 @@ func init() {
 			if env.Model == nil {
 				return nil, errors.New("events need a model")
 			}
-			return eventsStage{events.NewDetector(s.options(env.Model))}, nil
+			detector := events.NewDetector(s.options(env.Model))
+			detector.Share(graph.Kept[events.Cooldowns](env))
+			return eventsStage{detector}, nil
 		},
 	})
 }

@@ -59,11 +59,11 @@ type prepareStage struct {
 	mask      scene.Mask
 	thumbnail scene.Thumbnail
 	cuts      scene.Cuts
-	health    scene.Health
+	health    *scene.Health
 }
 
 func newPrepare(s prepareSettings, env *graph.Env) (graph.Processor[stream.Frame, stream.Frame], error) {
-	return &prepareStage{prepareSettings: s, report: env.Report, limiter: video.NewLimiter(s.Rate)}, nil
+	return &prepareStage{prepareSettings: s, report: env.Report, limiter: video.NewLimiter(s.Rate), health: graph.Kept[scene.Health](env)}, nil
 }
 
 func (p *prepareStage) Process(in *stream.Frame, emit func(*stream.Frame)) error {

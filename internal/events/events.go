@@ -46,13 +46,15 @@ type Options struct {
 	UpdateEvery time.Duration
 }
 
+// Cooldowns holds the media time at which each label's cool-down ends.
+type Cooldowns map[string]time.Duration
+
 // Detector holds one camera's actions. Every start that it emits gets an end, provided that End is called.
 type Detector struct {
 	options Options
 	// actions holds the started ones and the candidates, oldest first.
-	actions []*action
-	// quietUntil is the media time at which each label's cool-down ends.
-	quietUntil map[string]time.Duration
+	actions    []*action
+	quietUntil Cooldowns
 	now        time.Duration
 }
 
@@ -73,7 +75,15 @@ func (a *action) started() bool { return a.event.ID != "" }
 
 // NewDetector returns a detector that has seen nothing.
 func NewDetector(o Options) *Detector {
-	return &Detector{options: o, quietUntil: map[string]time.Duration{}}
+	return &Detector{options: o, quietUntil: Cooldowns{}}
+}
+
+// Share makes the detector keep its cool-downs in c, where the camera's next detector finds them.
+func (d *Detector) Share(c *Cooldowns) {
+	if *c == nil {
+		*c = d.quietUntil
+	}
+	d.quietUntil = *c
 }
 
 // Observe takes the next window, and emits the messages that it causes.
