@@ -31,6 +31,12 @@ lint:
 		go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION) run; \
 	fi
 
+# make load-delay, load-soak, load-overload or load-capacity, with DURATION=20m or other flags in ARGS.
+load-%: bin/streamrec
+	@scripts/need ffmpeg
+	CGO_ENABLED=0 go build -o bin/loadtest ./internal/loadtest
+	bin/loadtest $* --duration $(or $(DURATION),1m) $(ARGS)
+
 generate:
 	go generate ./...
 

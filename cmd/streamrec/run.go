@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -102,6 +103,11 @@ func runFiles(ctx context.Context, p *graph.Pipeline) error {
 }
 
 func runLive(ctx context.Context, p *graph.Pipeline, load func() (*graph.Pipeline, error)) error {
+	// Most of the heap is pixels, which cost the collector nothing to mark. By
+	// default, the garbage of reconnects would be let grow as large again.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	r, err := p.Start(ctx)

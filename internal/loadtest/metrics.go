@@ -48,15 +48,15 @@ func (s *site) unscored(m metrics, since time.Time) (count int) {
 	return count
 }
 
-// await scrapes every second until done is true, and says whether it became so in time.
-func (s *site) await(patience time.Duration, done func(metrics) bool) (bool, error) {
+// await scrapes every second until done is true or patience runs out.
+func (s *site) await(patience time.Duration, done func(metrics) bool) error {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		if err := sleep(s.ctx, time.Second); err != nil {
-			return false, err
+			return err
 		}
 		if m, err := s.scrape(); err != nil || done(m) {
-			return err == nil, err
+			return err
 		}
 	}
-	return false, nil
+	return nil
 }

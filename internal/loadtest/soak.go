@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -108,16 +107,17 @@ func (t *trial) soak(ctx context.Context) error {
 	return nil
 }
 
-// strike gives each camera a fault, and returns the times at which they ended.
+// strike gives each camera a fault, and returns the times at which they will end.
 func (s *site) strike(rng *rand.Rand, sizes []footage, struck map[string]int) map[string]time.Time {
-	var striking sync.WaitGroup
+	restored := map[string]time.Time{}
 	for _, name := range slices.Sorted(maps.Keys(s.cameras)) {
 		c, fault := s.cameras[name], faults[rng.IntN(len(faults))]
 		wait, length := time.Duration(rng.Int64N(int64(stagger))), time.Duration(rng.Int64N(int64(longestFault)))
 		if struck[fault.name]++; fault.resize {
 			c.footage = sizes[(slices.IndexFunc(sizes, func(f footage) bool { return f.Clip == c.footage.Clip })+1)%len(sizes)]
 		}
-		striking.Go(func() {
+		restored[name] = time.Now().Add(wait + length)
+		s.rolling.Go(func() {
 			// Once the site has stopped, what follows is harmless.
 			_ = sleep(s.ctx, wait)
 			fault.strike(c.Camera)
@@ -125,18 +125,13 @@ func (s *site) strike(rng *rand.Rand, sizes []footage, struck map[string]int) ma
 			s.play(c, c.footage.Clip)
 		})
 	}
-	striking.Wait()
-	restored := map[string]time.Time{}
-	for name, c := range s.cameras {
-		restored[name] = c.Began()
-	}
 	return restored
 }
 
 // recover waits until each camera has been scored since it was restored. It returns
-// how long they took at most, and leaves out those that did not recover.
+// how long they took, to within a second or two, and leaves out those that did not recover.
 func (s *site) recover(restored map[string]time.Time) (took []time.Duration, err error) {
-	_, err = s.await(recoverWithin, func(m metrics) bool {
+	err = s.await(stagger+longestFault+recoverWithin, func(m metrics) bool {
 		for name, at := range restored {
 			// The margin passes over frames that were under way.
 			if after := m.lastScored[name].Sub(at); after > time.Second {
@@ -147,6 +142,7 @@ func (s *site) recover(restored map[string]time.Time) (took []time.Duration, err
 		}
 		return len(restored) == 0
 	})
+	s.rolling.Wait()
 	return took, err
 }
 
