@@ -35,7 +35,7 @@ func init() {
 	graph.Register(graph.Stage[eventsSettings, stream.Scores, stream.Event]{
 		Type:       "events",
 		Doc:        "Turns window scores into events, each with a start, updates and an end.",
-		Defaults:   eventsSettings{Threshold: 0.7, Linger: 2 * time.Second, UpdateEvery: 2 * time.Second},
+		Defaults:   eventsSettings{Threshold: 0.85, Linger: 2 * time.Second, UpdateEvery: 2 * time.Second},
 		Check:      eventsSettings.checkZones,
 		CheckModel: eventsSettings.checkLabels,
 		New: func(s eventsSettings, env *graph.Env) (graph.Processor[stream.Scores, stream.Event], error) {

@@ -26,7 +26,7 @@ const biasInput = 1
 
 // Fit trains and calibrates a Classifier. cost is the SVM's C for an example of importance one.
 func Fit(ctx context.Context, examples []Example, labels int, cost float32) (*Classifier, error) {
-	gram, err := products(ctx, examples)
+	gram, err := products(ctx, examples, biasInput)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,8 @@ func Fit(ctx context.Context, examples []Example, labels int, cost float32) (*Cl
 	}
 	err = parallel.Each(ctx, labels*(Folds+1), func(job int) error {
 		label, fold := job%labels, job/labels
-		dual, decisions := solve(gram, examples, label, fold, cost)
+		decisions := make([]float32, len(examples))
+		dual := solve(gram, examples, decisions, label, fold, cost)
 		if fold == Folds { // holds nothing out
 			c.Weights[label] = make([]float32, len(examples[0].Vector))
 			for i, e := range examples {
@@ -63,9 +64,9 @@ func Fit(ctx context.Context, examples []Example, labels int, cost float32) (*Cl
 	return c, nil
 }
 
-// products returns the inner products of all pairs. The vectors are far longer
+// products returns the inner products of all pairs, plus bias. The vectors are far longer
 // than they are many, so every label and fold is solved from this one matrix.
-func products(ctx context.Context, examples []Example) ([][]float32, error) {
+func products(ctx context.Context, examples []Example, bias float32) ([][]float32, error) {
 	// A block of vectors, a slice at a time, stays in the cache while the others pass.
 	const block, slice = 32, 2048
 	n, size := len(examples), len(examples[0].Vector)
@@ -86,7 +87,7 @@ func products(ctx context.Context, examples []Example) ([][]float32, error) {
 	})
 	for i := range gram {
 		for j := range i + 1 {
-			gram[i][j] += biasInput
+			gram[i][j] += bias
 			gram[j][i] = gram[i][j]
 		}
 	}
@@ -94,10 +95,11 @@ func products(ctx context.Context, examples []Example) ([][]float32, error) {
 }
 
 // solve trains one label's SVM with the squared hinge loss, on the examples outside
-// a fold, by dual coordinate descent (Hsieh et al., 2008). It returns αy and the decision value of each example.
-func solve(gram [][]float32, examples []Example, label, fold int, cost float32) (dual, decisions []float32) {
+// a fold, by dual coordinate descent (Hsieh et al., 2008). It adds
+// to the decision value that each example starts with, and returns each one's αy.
+func solve(gram [][]float32, examples []Example, decisions []float32, label, fold int, cost float32) []float32 {
 	const tolerance, mostPasses = 1e-2, 200
-	dual, decisions = make([]float32, len(gram)), make([]float32, len(gram))
+	dual := make([]float32, len(gram))
 	random := rand.New(rand.NewPCG(uint64(label), uint64(fold)))
 	for range mostPasses {
 		var worst float32
@@ -121,5 +123,5 @@ func solve(gram [][]float32, examples []Example, label, fold int, cost float32) 
 			break
 		}
 	}
-	return dual, decisions
+	return dual
 }

@@ -95,7 +95,8 @@ func (s *scale) subtract(camera *homography) {
 
 func (s *scale) sample(u, v *simd.Plane, p vector) vector {
 	p = p.plus(s.edge)
-	return vector{u.Sample(p.x, p.y), v.Sample(p.x, p.y)}
+	x, y := simd.Sample(u, v, p.x, p.y)
+	return vector{x, y}
 }
 
 // sow starts a point at each textured seed that has none near it.

@@ -31,8 +31,8 @@ func (t *Tube) Reset(size int) { *t = Tube{size: size} }
 func (t *Tube) Add(g *Grid, column, row, slot int, share float32) {
 	side := Sizes[t.size] / 2 * simd.Cell
 	at, weight := g.index(column, row), share/float32(side*side)
-	simd.SumCells(t.histograms[slot][:], g.cells, at, g.quadrants[t.size], weight)
-	simd.SumCells(t.stats[slot][:], g.cells, at+histogramChannels, g.blocks[t.size], weight)
+	simd.SumCells(t.histograms[slot][:], g.squares, at, g.quadrants[t.size], weight)
+	simd.SumCells(t.stats[slot][:], g.squares, at+histogramChannels, g.blocks[t.size], weight)
 }
 
 func (t *Tube) stat(slot, block, channel int) float32 {

@@ -134,11 +134,10 @@ func (p *Posterior) set(costs []float32) {
 // Add adds code i, with a weight, to the statistics of a set: sums of Size floats, and a count for each Gaussian.
 func (c *Codebook) Add(sums, counts []float32, codes *Codes, i int, weight float32) {
 	width, p := 2*c.Dim(), &codes.Posteriors[i]
-	for j := 0; j < Top && p.Share[j] > 0; j++ {
-		k, share := int(p.Gaussian[j]), weight*p.Share[j]
-		counts[k] += share
-		simd.AddScaled(sums[k*width:][:width], codes.Moments[i*width:][:width], share)
+	for j, k := range p.Gaussian {
+		counts[k] += weight * p.Share[j]
 	}
+	simd.AddToRows(sums, codes.Moments[i*width:][:width], &p.Gaussian, &p.Share, weight)
 }
 
 // Finish turns sums into the set's Fisher vector, with signed square roots taken and of the given length.

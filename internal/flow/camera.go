@@ -67,7 +67,8 @@ func (c *cameraFit) sample(u, v *simd.Plane, t *tiles) (textured int) {
 			textured++
 			if active {
 				x, y := float32(column*tileSide)+(tileSide-1)/2.0, float32(row*tileSide)+(tileSide-1)/2.0
-				c.samples = append(c.samples, sample{x - float32(u.W-1)/2, y - float32(u.H-1)/2, u.Sample(x, y), v.Sample(x, y)})
+				flowX, flowY := simd.Sample(u, v, x, y)
+				c.samples = append(c.samples, sample{x - float32(u.W-1)/2, y - float32(u.H-1)/2, flowX, flowY})
 			}
 		}
 	}

@@ -171,4 +171,6 @@ func (e *Estimator) solve(areas []image.Rectangle, offset float32) {
 		l.refine(cover, offset)
 		coarser = l
 	}
+	// Thin limbs vanish from the coarser levels, so the finest starts far from their flow and needs a second round.
+	coarser.refine(areas, offset)
 }

@@ -70,26 +70,31 @@ func (t *tiles) compare(from, to *simd.Plane) (change float32) {
 // measure finds the cells' variances, the noise among them, and the change of brightness.
 func (t *tiles) measure() {
 	// A float's leading bits are its logarithm, here in quarter octaves.
-	const shift, offsetBins = 21, 4
+	// Every few rows are sample enough, and a wider change of brightness is a cut.
+	const shift, offsetBins, mostOffset, rowStep = 21, 4, 64, 3
 	var noise [1 << (31 - shift)]int32
-	var offsets [2 * 256 * offsetBins]int32
+	var offsets [2*mostOffset*offsetBins + 1]int32
 	var lit int32
 	for i := range t.variance {
-		cell := t.cells[i*simd.CompareChannels:][:simd.CompareChannels]
+		cell := (*[simd.CompareChannels]float32)(t.cells[i*simd.CompareChannels:])
 		mean := cell[simd.Difference] / cellPixels
 		t.variance[i] = simd.Abs(cell[simd.DifferenceSquared]/cellPixels - mean*mean)
-		// Masks, black bars and burnt-out areas say nothing of noise or light.
-		if cell[simd.TextureX]+cell[simd.TextureY] > 0 {
-			noise[math.Float32bits(t.variance[i])>>shift]++
-			offsets[int((mean+256)*offsetBins+0.5)]++
-			lit++
+	}
+	for first, columns := 0, t.columns*tileCells; first < len(t.variance); first += rowStep * columns {
+		for i := first; i < first+columns; i++ {
+			// Masks, black bars and burnt-out areas say nothing of noise or light.
+			if cell := (*[simd.CompareChannels]float32)(t.cells[i*simd.CompareChannels:]); cell[simd.TextureX]+cell[simd.TextureY] > 0 {
+				noise[math.Float32bits(t.variance[i])>>shift]++
+				offsets[min(max(int((cell[simd.Difference]/cellPixels+mostOffset)*offsetBins+0.5), 0), len(offsets)-1)]++
+				lit++
+			}
 		}
 	}
 	quiet := math.Float32frombits(uint32(rank(noise[:], lit/4)) << shift)
 	t.threshold = min(max(leastChange, overNoise*quiet), mostNoise)
 	t.offset = 0
 	if lit > 0 {
-		t.offset = float32(rank(offsets[:], lit/2))/offsetBins - 256
+		t.offset = float32(rank(offsets[:], lit/2))/offsetBins - mostOffset
 	}
 }
 

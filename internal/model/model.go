@@ -99,3 +99,11 @@ func (m *Model) check() error {
 	}
 	return nil
 }
+
+// Copy returns a model that shares m's pieces, for the caller to replace some of.
+func (m *Model) Copy() *Model {
+	return &Model{
+		Labels: m.Labels, Features: m.Features, Settings: m.Settings, Nets: m.Nets, MirrorPass: m.MirrorPass,
+		Forms: m.Forms, Codebooks: m.Codebooks, Parts: m.Parts, Classifier: m.Classifier,
+	}
+}

@@ -12,6 +12,8 @@ type Example struct {
 	Label int
 	// Importance multiplies its loss.
 	Importance float32
+	// Fold keeps examples that are alike together when some are held out.
+	Fold int
 	// Parts holds the words of each of its parts.
 	Parts [][]uint16
 }
@@ -37,15 +39,10 @@ const (
 // each label against the rest. A part's group spans the labels.
 func Learn(examples []Example, words, labels int, s Strengths) *Weights {
 	p := newProblem(examples, words, labels, s)
-	for range alternations {
-		for label := range labels {
-			p.stepW(label)
-		}
-		p.stepV()
-	}
-	var sum float32
+	p.solve()
+	sum, evidence := float32(0), make([]float32, labels)
 	for part := range p.parts {
-		sum += p.weight(p.partEnergy(part), len(part)) * float32(len(part))
+		sum += p.Weigh(part, evidence) * float32(len(part))
 	}
 	// Where nothing was learnt, all parts weigh the same.
 	p.Floor = max(floorShare*sum/p.tokens, 1e-6)
@@ -62,8 +59,8 @@ type problem struct {
 	w          [][]float32 // for each label, the words' weights and then the bias
 	uses       []float32   // MᵀM: how often each word occurs
 	copies     []float32   // Mᵀv, laid out as Words
-	energies   []float32
-	tokens     float32
+	energies   []float32   // each word's squared norm across the labels
+	tokens     float32     // N, the number of words in all the parts
 }
 
 func newProblem(examples []Example, words, labels int, s Strengths) *problem {
@@ -94,7 +91,17 @@ func newProblem(examples []Example, words, labels int, s Strengths) *problem {
 	return p
 }
 
+// biasInput is the constant input whose weight is the bias.
 const biasInput = 1
+
+func (p *problem) solve() {
+	for range alternations {
+		for label := range p.w {
+			p.stepW(label)
+		}
+		p.stepV()
+	}
+}
 
 func (p *problem) parts(yield func(part []uint16) bool) {
 	for _, e := range p.examples {
@@ -116,19 +123,17 @@ func (p *problem) partEnergy(part []uint16) (sum float32) {
 // stepV sets each v_p to u_p, shrunk.
 func (p *problem) stepV() {
 	for word := range p.energies {
+		row := p.Words[word*p.Labels:][:p.Labels]
 		for label, w := range p.w {
-			p.Words[word*p.Labels+label] = w[word]
+			row[label] = w[word]
 		}
-		p.energies[word] = p.energy(word)
+		p.energies[word] = simd.Dot(row, row)
 	}
 	kept := make([]float32, len(p.uses))
 	for part := range p.parts {
-		energy := p.partEnergy(part)
-		if norm := p.norm(energy); norm > 0 {
-			share := norm / float32(math.Sqrt(float64(energy)))
-			for _, word := range part {
-				kept[word] += share
-			}
+		share := p.share(p.partEnergy(part))
+		for _, word := range part {
+			kept[word] += share
 		}
 	}
 	for i, w := range p.Words {
@@ -136,14 +141,19 @@ func (p *problem) stepV() {
 	}
 }
 
+// odds returns exp(−y·wᵀx) for example i, and y.
+func (p *problem) odds(i, label int, w []float32) (odds, y float64) {
+	y = -1
+	if p.examples[i].Label == label {
+		y = 1
+	}
+	return math.Exp(min(-y*float64(simd.Dot(w, p.x[i])), 80)), y
+}
+
 // loss returns one label's logistic loss at w, and adds its gradient to gradient unless that is nil.
 func (p *problem) loss(label int, w, gradient []float32) (sum float64) {
 	for i, x := range p.x {
-		y := -1.0
-		if p.examples[i].Label == label {
-			y = 1
-		}
-		odds := math.Exp(min(-y*float64(simd.Dot(w, x)), 80))
+		odds, y := p.odds(i, label, w)
 		if gradient != nil {
 			simd.AddScaled(gradient, x, -p.importance[i]*float32(y*odds/(1+odds)))
 		} else {

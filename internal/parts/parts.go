@@ -59,20 +59,18 @@ type Hop struct {
 
 	keys     []uint64
 	members  []int32
+	words    []uint16
 	evidence []float32
 }
 
-// Words yields the words of a part, given how many each kind has.
-func (h *Hop) Words(p *Part, perKind int) func(func(word int) bool) {
-	return func(yield func(int) bool) {
-		for kind := range h.Codes {
-			for _, i := range p.Members {
-				if !yield(kind*perKind + int(h.Codes[kind].Posteriors[i].Gaussian[0])) {
-					return
-				}
-			}
+// AppendWords appends the words of a part, given how many each kind has.
+func (h *Hop) AppendWords(words []uint16, p *Part, perKind int) []uint16 {
+	for kind := range h.Codes {
+		for _, i := range p.Members {
+			words = append(words, uint16(kind*perKind)+h.Codes[kind].Posteriors[i].Gaussian[0])
 		}
 	}
+	return words
 }
 
 // Finder turns trajectories into weighted parts. It is safe for concurrent use.
@@ -103,7 +101,7 @@ func (f Finder) Find(out *Hop, batch *track.Batch) {
 		e.Encode(&out.Codes[kind], batch.Descriptors[layout[kind].Offset:], layout.Width(), len(batch.Trajectories))
 	}
 	if f.Weights != nil {
-		f.Weights.weigh(out, len(f.Encoders[0].Prior))
+		f.Weights.weighAll(out, len(f.Encoders[0].Prior))
 	}
 }
 

@@ -129,16 +129,28 @@ type Layout struct {
 }
 
 // NewLayout takes each cell's distance in floats from the place, group after
-// group. A group's size is a multiple of four, and so many channels of each cell are read.
+// group. A group has one cell or four, and so many channels of each cell are read.
 func NewLayout(offsets []int32, group, channels int) *Layout {
-	require(group > 0 && group%4 == 0 && len(offsets)%group == 0)
+	require((group == 1 || group == 4) && len(offsets)%group == 0)
 	return &Layout{offsets, group, channels, int(slices.Min(offsets)), int(slices.Max(offsets)) + channels}
 }
 
 // SumCells adds to dst, group after group, the weighted sums of the cells that lie around index at.
 func SumCells(dst, cells []float32, at int, l *Layout, weight float32) {
 	require(at+l.low >= 0 && at+l.high <= len(cells) && len(dst)*l.group == len(l.offsets)*l.channels)
-	sumCells(dividing(l.channels), dst, cells, l.offsets, weight, at, l.group, l.channels)
+	if l.group == 1 {
+		sumCells1(dividing(l.channels), dst, cells, l.offsets, weight, at, l.channels)
+	} else {
+		sumCells4(dividing(l.channels), dst, cells, l.offsets, weight, at, l.channels)
+	}
+}
+
+func sumCells1Go(dst, cells []float32, offsets []int32, weight float32, at, channels int) {
+	sumCellsGo(dst, cells, offsets, weight, at, 1, channels)
+}
+
+func sumCells4Go(dst, cells []float32, offsets []int32, weight float32, at, channels int) {
+	sumCellsGo(dst, cells, offsets, weight, at, 4, channels)
 }
 
 func sumCellsGo(dst, cells []float32, offsets []int32, weight float32, at, group, channels int) {

@@ -125,14 +125,25 @@ func describeCells(set Set, cells, from, to, warped, u, v []float32, offset, per
 	}
 }
 
-func sumCells(set Set, dst, cells []float32, offsets []int32, weight float32, at, group, channels int) {
+func sumCells1(set Set, dst, cells []float32, offsets []int32, weight float32, at, channels int) {
 	switch set {
 	case AVX512:
-		sumCellsAVX512(dst, cells, offsets, weight, at, group, channels)
+		sumCells1AVX512(dst, cells, offsets, weight, at, channels)
 	case AVX2:
-		sumCellsAVX2(dst, cells, offsets, weight, at, group, channels)
+		sumCells1AVX2(dst, cells, offsets, weight, at, channels)
 	default:
-		sumCellsGo(dst, cells, offsets, weight, at, group, channels)
+		sumCells1Go(dst, cells, offsets, weight, at, channels)
+	}
+}
+
+func sumCells4(set Set, dst, cells []float32, offsets []int32, weight float32, at, channels int) {
+	switch set {
+	case AVX512:
+		sumCells4AVX512(dst, cells, offsets, weight, at, channels)
+	case AVX2:
+		sumCells4AVX2(dst, cells, offsets, weight, at, channels)
+	default:
+		sumCells4Go(dst, cells, offsets, weight, at, channels)
 	}
 }
 
@@ -155,6 +166,28 @@ func addScaled(set Set, dst, x []float32, scale float32) {
 		addScaledAVX2(dst, x, scale)
 	default:
 		addScaledGo(dst, x, scale)
+	}
+}
+
+func sumSquare(set Set, dst, x []float32, right, down int) {
+	switch set {
+	case AVX512:
+		sumSquareAVX512(dst, x, right, down)
+	case AVX2:
+		sumSquareAVX2(dst, x, right, down)
+	default:
+		sumSquareGo(dst, x, right, down)
+	}
+}
+
+func addToRows(set Set, rows, x []float32, picks []uint16, shares []float32, scale float32) {
+	switch set {
+	case AVX512:
+		addToRowsAVX512(rows, x, picks, shares, scale)
+	case AVX2:
+		addToRowsAVX2(rows, x, picks, shares, scale)
+	default:
+		addToRowsGo(rows, x, picks, shares, scale)
 	}
 }
 

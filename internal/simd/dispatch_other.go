@@ -48,8 +48,12 @@ func describeCells(set Set, cells, from, to, warped, u, v []float32, offset, per
 	describeCellsGo(cells, from, to, warped, u, v, offset, perMoving, cellStride, at, stride, w, h)
 }
 
-func sumCells(set Set, dst, cells []float32, offsets []int32, weight float32, at, group, channels int) {
-	sumCellsGo(dst, cells, offsets, weight, at, group, channels)
+func sumCells1(set Set, dst, cells []float32, offsets []int32, weight float32, at, channels int) {
+	sumCells1Go(dst, cells, offsets, weight, at, channels)
+}
+
+func sumCells4(set Set, dst, cells []float32, offsets []int32, weight float32, at, channels int) {
+	sumCells4Go(dst, cells, offsets, weight, at, channels)
 }
 
 func dot(set Set, x, y []float32) float32 {
@@ -58,6 +62,14 @@ func dot(set Set, x, y []float32) float32 {
 
 func addScaled(set Set, dst, x []float32, scale float32) {
 	addScaledGo(dst, x, scale)
+}
+
+func sumSquare(set Set, dst, x []float32, right, down int) {
+	sumSquareGo(dst, x, right, down)
+}
+
+func addToRows(set Set, rows, x []float32, picks []uint16, shares []float32, scale float32) {
+	addToRowsGo(rows, x, picks, shares, scale)
 }
 
 func multiply(set Set, dst, x, y []float32) {

@@ -71,10 +71,16 @@ func describeCellsAVX2(cells []float32, from []float32, to []float32, warped []f
 func describeCellsAVX512(cells []float32, from []float32, to []float32, warped []float32, u []float32, v []float32, offset float32, perMoving float32, cellStride int, at int, stride int, w int, h int)
 
 //go:noescape
-func sumCellsAVX2(dst []float32, cells []float32, offsets []int32, weight float32, at int, group int, channels int)
+func sumCells1AVX2(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
 
 //go:noescape
-func sumCellsAVX512(dst []float32, cells []float32, offsets []int32, weight float32, at int, group int, channels int)
+func sumCells1AVX512(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
+
+//go:noescape
+func sumCells4AVX2(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
+
+//go:noescape
+func sumCells4AVX512(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
 
 //go:noescape
 func dotAVX2(x []float32, y []float32) float32
@@ -87,6 +93,18 @@ func addScaledAVX2(dst []float32, x []float32, scale float32)
 
 //go:noescape
 func addScaledAVX512(dst []float32, x []float32, scale float32)
+
+//go:noescape
+func sumSquareAVX2(dst []float32, x []float32, right int, down int)
+
+//go:noescape
+func sumSquareAVX512(dst []float32, x []float32, right int, down int)
+
+//go:noescape
+func addToRowsAVX2(rows []float32, x []float32, picks []uint16, shares []float32, scale float32)
+
+//go:noescape
+func addToRowsAVX512(rows []float32, x []float32, picks []uint16, shares []float32, scale float32)
 
 //go:noescape
 func multiplyAVX2(dst []float32, x []float32, y []float32)

@@ -3580,101 +3580,153 @@ l44:
 	VZEROUPPER
 	RET
 
-// func sumCellsAVX2(dst []float32, cells []float32, offsets []int32, weight float32, at int, group int, channels int)
+// func sumCells1AVX2(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
 // Requires: AVX, FMA3
-TEXT ·sumCellsAVX2(SB), NOSPLIT, $0-104
+TEXT ·sumCells1AVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cells_base+24(FP), CX
 	MOVQ         at+80(FP), DX
 	LEAQ         (CX)(DX*4), CX
 	MOVQ         offsets_base+48(FP), DX
 	VBROADCASTSS weight+72(FP), Y0
-	MOVQ         group+88(FP), BX
+	MOVQ         channels+88(FP), BX
 	MOVQ         offsets_len+56(FP), SI
 	MOVQ         $+0, DI
 
 l45:
-	LEAQ (DX)(DI*4), R8
-	MOVQ $+0, R9
+	MOVLQSX (DX)(DI*4), R8
+	LEAQ    (CX)(R8*4), R8
+	MOVQ    $+0, R9
 
 l46:
-	VMOVUPS table10<>+0(SB), Y1
-	LEAQ    (CX)(R9*4), R10
-	MOVQ    $+0, R11
-
-l47:
-	MOVLQSX     (R8)(R11*4), R12
-	MOVLQSX     4(R8)(R11*4), R13
-	VMOVUPS     (R10)(R12*4), Y2
-	VADDPS      (R10)(R13*4), Y2, Y2
-	MOVLQSX     8(R8)(R11*4), R12
-	MOVLQSX     12(R8)(R11*4), R13
-	VMOVUPS     (R10)(R12*4), Y3
-	VADDPS      (R10)(R13*4), Y3, Y3
-	VADDPS      Y3, Y2, Y2
-	VADDPS      Y2, Y1, Y1
-	ADDQ        $+4, R11
-	CMPQ        R11, BX
-	JLT         l47
-	VMOVUPS     (AX), Y2
+	VMOVUPS     (R8)(R9*4), Y1
+	VMOVUPS     (AX)(R9*4), Y2
 	VFMADD231PS Y0, Y1, Y2
-	VMOVUPS     Y2, (AX)
-	ADDQ        $0x20, AX
+	VMOVUPS     Y2, (AX)(R9*4)
 	ADDQ        $+8, R9
-	CMPQ        R9, channels+96(FP)
+	CMPQ        R9, BX
 	JLT         l46
-	ADDQ        BX, DI
+	LEAQ        (AX)(BX*4), AX
+	ADDQ        $+1, DI
 	CMPQ        DI, SI
 	JLT         l45
 	VZEROUPPER
 	RET
 
-// func sumCellsAVX512(dst []float32, cells []float32, offsets []int32, weight float32, at int, group int, channels int)
+// func sumCells1AVX512(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
 // Requires: AVX, AVX512F
-TEXT ·sumCellsAVX512(SB), NOSPLIT, $0-104
+TEXT ·sumCells1AVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         cells_base+24(FP), CX
 	MOVQ         at+80(FP), DX
 	LEAQ         (CX)(DX*4), CX
 	MOVQ         offsets_base+48(FP), DX
 	VBROADCASTSS weight+72(FP), Z0
-	MOVQ         group+88(FP), BX
+	MOVQ         channels+88(FP), BX
 	MOVQ         offsets_len+56(FP), SI
 	MOVQ         $+0, DI
 
+l47:
+	MOVLQSX (DX)(DI*4), R8
+	LEAQ    (CX)(R8*4), R8
+	MOVQ    $+0, R9
+
 l48:
-	LEAQ (DX)(DI*4), R8
-	MOVQ $+0, R9
+	VMOVUPS     (R8)(R9*4), Z1
+	VMOVUPS     (AX)(R9*4), Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS     Z2, (AX)(R9*4)
+	ADDQ        $+16, R9
+	CMPQ        R9, BX
+	JLT         l48
+	LEAQ        (AX)(BX*4), AX
+	ADDQ        $+1, DI
+	CMPQ        DI, SI
+	JLT         l47
+	VZEROUPPER
+	RET
+
+// func sumCells4AVX2(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
+// Requires: AVX, FMA3
+TEXT ·sumCells4AVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         cells_base+24(FP), CX
+	MOVQ         at+80(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         offsets_base+48(FP), DX
+	VBROADCASTSS weight+72(FP), Y0
+	MOVQ         channels+88(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	MOVQ         $+0, DI
 
 l49:
-	VMOVUPS table10<>+0(SB), Z1
-	LEAQ    (CX)(R9*4), R10
-	MOVQ    $+0, R11
+	MOVLQSX (DX)(DI*4), R8
+	LEAQ    (CX)(R8*4), R8
+	MOVLQSX 4(DX)(DI*4), R9
+	LEAQ    (CX)(R9*4), R9
+	MOVLQSX 8(DX)(DI*4), R10
+	LEAQ    (CX)(R10*4), R10
+	MOVLQSX 12(DX)(DI*4), R11
+	LEAQ    (CX)(R11*4), R11
+	MOVQ    $+0, R12
 
 l50:
-	MOVLQSX     (R8)(R11*4), R12
-	MOVLQSX     4(R8)(R11*4), R13
-	VMOVUPS     (R10)(R12*4), Z2
-	VADDPS      (R10)(R13*4), Z2, Z2
-	MOVLQSX     8(R8)(R11*4), R12
-	MOVLQSX     12(R8)(R11*4), R13
-	VMOVUPS     (R10)(R12*4), Z3
-	VADDPS      (R10)(R13*4), Z3, Z3
-	VADDPS      Z3, Z2, Z2
-	VADDPS      Z2, Z1, Z1
-	ADDQ        $+4, R11
-	CMPQ        R11, BX
+	VMOVUPS     (R8)(R12*4), Y1
+	VADDPS      (R9)(R12*4), Y1, Y1
+	VADDPS      (R10)(R12*4), Y1, Y1
+	VADDPS      (R11)(R12*4), Y1, Y1
+	VMOVUPS     (AX)(R12*4), Y2
+	VFMADD231PS Y0, Y1, Y2
+	VMOVUPS     Y2, (AX)(R12*4)
+	ADDQ        $+8, R12
+	CMPQ        R12, BX
 	JLT         l50
-	VMOVUPS     (AX), Z2
-	VFMADD231PS Z0, Z1, Z2
-	VMOVUPS     Z2, (AX)
-	ADDQ        $0x40, AX
-	ADDQ        $+16, R9
-	CMPQ        R9, channels+96(FP)
-	JLT         l49
-	ADDQ        BX, DI
+	LEAQ        (AX)(BX*4), AX
+	ADDQ        $+4, DI
 	CMPQ        DI, SI
-	JLT         l48
+	JLT         l49
+	VZEROUPPER
+	RET
+
+// func sumCells4AVX512(dst []float32, cells []float32, offsets []int32, weight float32, at int, channels int)
+// Requires: AVX, AVX512F
+TEXT ·sumCells4AVX512(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         cells_base+24(FP), CX
+	MOVQ         at+80(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         offsets_base+48(FP), DX
+	VBROADCASTSS weight+72(FP), Z0
+	MOVQ         channels+88(FP), BX
+	MOVQ         offsets_len+56(FP), SI
+	MOVQ         $+0, DI
+
+l51:
+	MOVLQSX (DX)(DI*4), R8
+	LEAQ    (CX)(R8*4), R8
+	MOVLQSX 4(DX)(DI*4), R9
+	LEAQ    (CX)(R9*4), R9
+	MOVLQSX 8(DX)(DI*4), R10
+	LEAQ    (CX)(R10*4), R10
+	MOVLQSX 12(DX)(DI*4), R11
+	LEAQ    (CX)(R11*4), R11
+	MOVQ    $+0, R12
+
+l52:
+	VMOVUPS     (R8)(R12*4), Z1
+	VADDPS      (R9)(R12*4), Z1, Z1
+	VADDPS      (R10)(R12*4), Z1, Z1
+	VADDPS      (R11)(R12*4), Z1, Z1
+	VMOVUPS     (AX)(R12*4), Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS     Z2, (AX)(R12*4)
+	ADDQ        $+16, R12
+	CMPQ        R12, BX
+	JLT         l52
+	LEAQ        (AX)(BX*4), AX
+	ADDQ        $+4, DI
+	CMPQ        DI, SI
+	JLT         l51
 	VZEROUPPER
 	RET
 
@@ -3690,7 +3742,7 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 	MOVQ    x_len+8(FP), DX
 	MOVQ    $+0, BX
 
-l51:
+l53:
 	VMOVUPS     (AX)(BX*4), Y4
 	VFMADD231PS (CX)(BX*4), Y4, Y0
 	VMOVUPS     32(AX)(BX*4), Y4
@@ -3701,7 +3753,7 @@ l51:
 	VFMADD231PS 96(CX)(BX*4), Y4, Y3
 	ADDQ        $+32, BX
 	CMPQ        BX, DX
-	JLT         l51
+	JLT         l53
 	VADDPS      Y1, Y0, Y0
 	VADDPS      Y3, Y2, Y1
 	VADDPS      Y1, Y0, Y0
@@ -3784,7 +3836,7 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ    x_len+8(FP), DX
 	MOVQ    $+0, BX
 
-l52:
+l54:
 	VMOVUPS     (AX)(BX*4), Z4
 	VFMADD231PS (CX)(BX*4), Z4, Z0
 	VMOVUPS     64(AX)(BX*4), Z4
@@ -3795,7 +3847,7 @@ l52:
 	VFMADD231PS 192(CX)(BX*4), Z4, Z3
 	ADDQ        $+64, BX
 	CMPQ        BX, DX
-	JLT         l52
+	JLT         l54
 	VADDPS      Z1, Z0, Z0
 	VADDPS      Z3, Z2, Z1
 	VADDPS      Z1, Z0, Z0
@@ -3842,13 +3894,13 @@ TEXT ·addScaledAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 
-l53:
+l55:
 	VMOVUPS     (AX)(BX*4), Y1
 	VFMADD231PS (CX)(BX*4), Y0, Y1
 	VMOVUPS     Y1, (AX)(BX*4)
 	ADDQ        $+8, BX
 	CMPQ        BX, DX
-	JLT         l53
+	JLT         l55
 	VZEROUPPER
 	RET
 
@@ -3861,13 +3913,173 @@ TEXT ·addScaledAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 
-l54:
+l56:
 	VMOVUPS     (AX)(BX*4), Z1
 	VFMADD231PS (CX)(BX*4), Z0, Z1
 	VMOVUPS     Z1, (AX)(BX*4)
 	ADDQ        $+16, BX
 	CMPQ        BX, DX
-	JLT         l54
+	JLT         l56
+	VZEROUPPER
+	RET
+
+// func sumSquareAVX2(dst []float32, x []float32, right int, down int)
+// Requires: AVX
+TEXT ·sumSquareAVX2(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ right+48(FP), DX
+	MOVQ down+56(FP), BX
+	LEAQ (CX)(BX*4), BX
+	LEAQ (CX)(DX*4), SI
+	LEAQ (BX)(DX*4), DX
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+
+l57:
+	VMOVUPS (CX)(R8*4), Y0
+	VADDPS  (SI)(R8*4), Y0, Y0
+	VMOVUPS (BX)(R8*4), Y1
+	VADDPS  (DX)(R8*4), Y1, Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $+8, R8
+	CMPQ    R8, DI
+	JLT     l57
+	VZEROUPPER
+	RET
+
+// func sumSquareAVX512(dst []float32, x []float32, right int, down int)
+// Requires: AVX, AVX512F
+TEXT ·sumSquareAVX512(SB), NOSPLIT, $0-64
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ right+48(FP), DX
+	MOVQ down+56(FP), BX
+	LEAQ (CX)(BX*4), BX
+	LEAQ (CX)(DX*4), SI
+	LEAQ (BX)(DX*4), DX
+	MOVQ dst_len+8(FP), DI
+	MOVQ $+0, R8
+
+l58:
+	VMOVUPS (CX)(R8*4), Z0
+	VADDPS  (SI)(R8*4), Z0, Z0
+	VMOVUPS (BX)(R8*4), Z1
+	VADDPS  (DX)(R8*4), Z1, Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $+16, R8
+	CMPQ    R8, DI
+	JLT     l58
+	VZEROUPPER
+	RET
+
+// func addToRowsAVX2(rows []float32, x []float32, picks []uint16, shares []float32, scale float32)
+// Requires: AVX, FMA3
+TEXT ·addToRowsAVX2(SB), NOSPLIT, $0-100
+	MOVQ         x_base+24(FP), AX
+	MOVQ         x_len+32(FP), CX
+	MOVQ         picks_base+48(FP), DX
+	MOVQ         shares_base+72(FP), BX
+	VBROADCASTSS scale+96(FP), Y0
+	MOVWQZX      (DX), SI
+	MOVQ         rows_base+0(FP), DI
+	IMULQ        CX, SI
+	LEAQ         (DI)(SI*4), SI
+	VBROADCASTSS (BX), Y1
+	VMULPS       Y0, Y1, Y1
+	MOVWQZX      2(DX), DI
+	MOVQ         rows_base+0(FP), R8
+	IMULQ        CX, DI
+	LEAQ         (R8)(DI*4), DI
+	VBROADCASTSS 4(BX), Y2
+	VMULPS       Y0, Y2, Y2
+	MOVWQZX      4(DX), R8
+	MOVQ         rows_base+0(FP), R9
+	IMULQ        CX, R8
+	LEAQ         (R9)(R8*4), R8
+	VBROADCASTSS 8(BX), Y3
+	VMULPS       Y0, Y3, Y3
+	MOVWQZX      6(DX), DX
+	MOVQ         rows_base+0(FP), R9
+	IMULQ        CX, DX
+	LEAQ         (R9)(DX*4), DX
+	VBROADCASTSS 12(BX), Y4
+	VMULPS       Y0, Y4, Y0
+	MOVQ         $+0, BX
+
+l59:
+	VMOVUPS     (AX)(BX*4), Y4
+	VMOVUPS     (SI)(BX*4), Y5
+	VFMADD231PS Y1, Y4, Y5
+	VMOVUPS     Y5, (SI)(BX*4)
+	VMOVUPS     (DI)(BX*4), Y5
+	VFMADD231PS Y2, Y4, Y5
+	VMOVUPS     Y5, (DI)(BX*4)
+	VMOVUPS     (R8)(BX*4), Y5
+	VFMADD231PS Y3, Y4, Y5
+	VMOVUPS     Y5, (R8)(BX*4)
+	VMOVUPS     (DX)(BX*4), Y5
+	VFMADD231PS Y0, Y4, Y5
+	VMOVUPS     Y5, (DX)(BX*4)
+	ADDQ        $+8, BX
+	CMPQ        BX, CX
+	JLT         l59
+	VZEROUPPER
+	RET
+
+// func addToRowsAVX512(rows []float32, x []float32, picks []uint16, shares []float32, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·addToRowsAVX512(SB), NOSPLIT, $0-100
+	MOVQ         x_base+24(FP), AX
+	MOVQ         x_len+32(FP), CX
+	MOVQ         picks_base+48(FP), DX
+	MOVQ         shares_base+72(FP), BX
+	VBROADCASTSS scale+96(FP), Z0
+	MOVWQZX      (DX), SI
+	MOVQ         rows_base+0(FP), DI
+	IMULQ        CX, SI
+	LEAQ         (DI)(SI*4), SI
+	VBROADCASTSS (BX), Z1
+	VMULPS       Z0, Z1, Z1
+	MOVWQZX      2(DX), DI
+	MOVQ         rows_base+0(FP), R8
+	IMULQ        CX, DI
+	LEAQ         (R8)(DI*4), DI
+	VBROADCASTSS 4(BX), Z2
+	VMULPS       Z0, Z2, Z2
+	MOVWQZX      4(DX), R8
+	MOVQ         rows_base+0(FP), R9
+	IMULQ        CX, R8
+	LEAQ         (R9)(R8*4), R8
+	VBROADCASTSS 8(BX), Z3
+	VMULPS       Z0, Z3, Z3
+	MOVWQZX      6(DX), DX
+	MOVQ         rows_base+0(FP), R9
+	IMULQ        CX, DX
+	LEAQ         (R9)(DX*4), DX
+	VBROADCASTSS 12(BX), Z4
+	VMULPS       Z0, Z4, Z0
+	MOVQ         $+0, BX
+
+l60:
+	VMOVUPS     (AX)(BX*4), Z4
+	VMOVUPS     (SI)(BX*4), Z5
+	VFMADD231PS Z1, Z4, Z5
+	VMOVUPS     Z5, (SI)(BX*4)
+	VMOVUPS     (DI)(BX*4), Z5
+	VFMADD231PS Z2, Z4, Z5
+	VMOVUPS     Z5, (DI)(BX*4)
+	VMOVUPS     (R8)(BX*4), Z5
+	VFMADD231PS Z3, Z4, Z5
+	VMOVUPS     Z5, (R8)(BX*4)
+	VMOVUPS     (DX)(BX*4), Z5
+	VFMADD231PS Z0, Z4, Z5
+	VMOVUPS     Z5, (DX)(BX*4)
+	ADDQ        $+16, BX
+	CMPQ        BX, CX
+	JLT         l60
 	VZEROUPPER
 	RET
 
@@ -3880,13 +4092,13 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 
-l55:
+l61:
 	VMOVUPS (CX)(SI*4), Y0
 	VMULPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	ADDQ    $+8, SI
 	CMPQ    SI, BX
-	JLT     l55
+	JLT     l61
 	VZEROUPPER
 	RET
 
@@ -3899,13 +4111,13 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	MOVQ $+0, SI
 
-l56:
+l62:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $+16, SI
 	CMPQ    SI, BX
-	JLT     l56
+	JLT     l62
 	VZEROUPPER
 	RET
 
@@ -3918,7 +4130,7 @@ TEXT ·rootAVX2(SB), NOSPLIT, $0-52
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 
-l57:
+l63:
 	VMULPS  (CX)(BX*4), Y0, Y1
 	VANDPS  table13<>+0(SB), Y1, Y2
 	VSQRTPS Y2, Y2
@@ -3927,7 +4139,7 @@ l57:
 	VMOVUPS Y1, (AX)(BX*4)
 	ADDQ    $+8, BX
 	CMPQ    BX, DX
-	JLT     l57
+	JLT     l63
 	VZEROUPPER
 	RET
 
@@ -3940,7 +4152,7 @@ TEXT ·rootAVX512(SB), NOSPLIT, $0-52
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
 
-l58:
+l64:
 	VMULPS  (CX)(BX*4), Z0, Z1
 	VANDPS  table13<>+0(SB), Z1, Z2
 	VSQRTPS Z2, Z2
@@ -3949,7 +4161,7 @@ l58:
 	VMOVUPS Z1, (AX)(BX*4)
 	ADDQ    $+16, BX
 	CMPQ    BX, DX
-	JLT     l58
+	JLT     l64
 	VZEROUPPER
 	RET
 
@@ -3969,7 +4181,7 @@ TEXT ·affine4AVX2(SB), NOSPLIT, $8-120
 	MOVQ DI, (SP)
 	MOVQ $+0, DI
 
-l59:
+l65:
 	CMPQ    DI, (SP)
 	CMOVQGT (SP), DI
 	MOVQ    bias_base+72(FP), R8
@@ -3985,7 +4197,7 @@ l59:
 	VMOVUPS 32(R8)(DI*4), Y7
 	MOVQ    $+0, R8
 
-l60:
+l66:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSS (CX)(R8*4), Y10
@@ -4003,7 +4215,7 @@ l60:
 	LEAQ         (R9)(AX*4), R9
 	ADDQ         $+1, R8
 	CMPQ         R8, depth+112(FP)
-	JLT          l60
+	JLT          l66
 	MOVQ         dst_base+0(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	VMOVUPS      Y0, (R8)
@@ -4024,7 +4236,7 @@ l60:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         $+16, DI
 	CMPQ         DI, AX
-	JLT          l59
+	JLT          l65
 	VZEROUPPER
 	RET
 
@@ -4044,7 +4256,7 @@ TEXT ·affine4AVX512(SB), NOSPLIT, $8-120
 	MOVQ DI, (SP)
 	MOVQ $+0, DI
 
-l61:
+l67:
 	CMPQ    DI, (SP)
 	CMOVQGT (SP), DI
 	MOVQ    bias_base+72(FP), R8
@@ -4060,7 +4272,7 @@ l61:
 	VMOVUPS 64(R8)(DI*4), Z7
 	MOVQ    $+0, R8
 
-l62:
+l68:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (CX)(R8*4), Z10
@@ -4078,7 +4290,7 @@ l62:
 	LEAQ         (R9)(AX*4), R9
 	ADDQ         $+1, R8
 	CMPQ         R8, depth+112(FP)
-	JLT          l62
+	JLT          l68
 	MOVQ         dst_base+0(FP), R8
 	LEAQ         (R8)(DI*4), R8
 	VMOVUPS      Z0, (R8)
@@ -4099,7 +4311,7 @@ l62:
 	LEAQ         (R8)(R9*4), R8
 	ADDQ         $+32, DI
 	CMPQ         DI, AX
-	JLT          l61
+	JLT          l67
 	VZEROUPPER
 	RET
 
@@ -4113,7 +4325,7 @@ TEXT ·affine1AVX2(SB), NOSPLIT, $8-120
 	MOVQ DX, (SP)
 	MOVQ $+0, DX
 
-l63:
+l69:
 	CMPQ    DX, (SP)
 	CMOVQGT (SP), DX
 	MOVQ    bias_base+72(FP), BX
@@ -4123,7 +4335,7 @@ l63:
 	VMOVUPS 32(BX)(DX*4), Y1
 	MOVQ    $+0, BX
 
-l64:
+l70:
 	VMOVUPS      (SI), Y2
 	VMOVUPS      32(SI), Y3
 	VBROADCASTSS (CX)(BX*4), Y4
@@ -4132,7 +4344,7 @@ l64:
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         $+1, BX
 	CMPQ         BX, depth+112(FP)
-	JLT          l64
+	JLT          l70
 	MOVQ         dst_base+0(FP), BX
 	LEAQ         (BX)(DX*4), BX
 	VMOVUPS      Y0, (BX)
@@ -4141,7 +4353,7 @@ l64:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         $+16, DX
 	CMPQ         DX, AX
-	JLT          l63
+	JLT          l69
 	VZEROUPPER
 	RET
 
@@ -4155,7 +4367,7 @@ TEXT ·affine1AVX512(SB), NOSPLIT, $8-120
 	MOVQ DX, (SP)
 	MOVQ $+0, DX
 
-l65:
+l71:
 	CMPQ    DX, (SP)
 	CMOVQGT (SP), DX
 	MOVQ    bias_base+72(FP), BX
@@ -4165,7 +4377,7 @@ l65:
 	VMOVUPS 64(BX)(DX*4), Z1
 	MOVQ    $+0, BX
 
-l66:
+l72:
 	VMOVUPS      (SI), Z2
 	VMOVUPS      64(SI), Z3
 	VBROADCASTSS (CX)(BX*4), Z4
@@ -4174,7 +4386,7 @@ l66:
 	LEAQ         (SI)(AX*4), SI
 	ADDQ         $+1, BX
 	CMPQ         BX, depth+112(FP)
-	JLT          l66
+	JLT          l72
 	MOVQ         dst_base+0(FP), BX
 	LEAQ         (BX)(DX*4), BX
 	VMOVUPS      Z0, (BX)
@@ -4183,7 +4395,7 @@ l66:
 	LEAQ         (BX)(SI*4), BX
 	ADDQ         $+32, DX
 	CMPQ         DX, AX
-	JLT          l65
+	JLT          l71
 	VZEROUPPER
 	RET
 
@@ -4196,7 +4408,7 @@ TEXT ·lowestAVX2(SB), NOSPLIT, $0-48
 	VMOVUPS table20<>+0(SB), Y0
 	MOVQ    $+0, BX
 
-l67:
+l73:
 	VMOVUPS    (CX)(BX*4), Y1
 	VMAXPS     table10<>+0(SB), Y1, Y1
 	VMINPS     table21<>+0(SB), Y1, Y1
@@ -4207,18 +4419,18 @@ l67:
 	VPADDD     table22<>+0(SB), Y0, Y0
 	ADDQ       $+8, BX
 	CMPQ       BX, DX
-	JLT        l67
+	JLT        l73
 	VMOVUPS    table10<>+0(SB), Y0
 	VMOVUPS    table11<>+0(SB), Y1
 	MOVQ       $+0, BX
 
-l68:
+l74:
 	VMOVUPS (CX)(BX*4), Y2
 	VPSUBD  Y0, Y2, Y2
 	VPMINUD Y2, Y1, Y1
 	ADDQ    $+8, BX
 	CMPQ    BX, DX
-	JLT     l68
+	JLT     l74
 	VMOVUPS table16<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VPMINUD Y2, Y1, Y1
@@ -4234,13 +4446,13 @@ l68:
 	VMOVUPS table11<>+0(SB), Y1
 	MOVQ    $+0, BX
 
-l69:
+l75:
 	VMOVUPS (CX)(BX*4), Y2
 	VPSUBD  Y0, Y2, Y2
 	VPMINUD Y2, Y1, Y1
 	ADDQ    $+8, BX
 	CMPQ    BX, DX
-	JLT     l69
+	JLT     l75
 	VMOVUPS table16<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VPMINUD Y2, Y1, Y1
@@ -4256,13 +4468,13 @@ l69:
 	VMOVUPS table11<>+0(SB), Y1
 	MOVQ    $+0, BX
 
-l70:
+l76:
 	VMOVUPS (CX)(BX*4), Y2
 	VPSUBD  Y0, Y2, Y2
 	VPMINUD Y2, Y1, Y1
 	ADDQ    $+8, BX
 	CMPQ    BX, DX
-	JLT     l70
+	JLT     l76
 	VMOVUPS table16<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VPMINUD Y2, Y1, Y1
@@ -4278,13 +4490,13 @@ l70:
 	VMOVUPS table11<>+0(SB), Y1
 	MOVQ    $+0, BX
 
-l71:
+l77:
 	VMOVUPS (CX)(BX*4), Y2
 	VPSUBD  Y0, Y2, Y2
 	VPMINUD Y2, Y1, Y1
 	ADDQ    $+8, BX
 	CMPQ    BX, DX
-	JLT     l71
+	JLT     l77
 	VMOVUPS table16<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VPMINUD Y2, Y1, Y1
@@ -4381,7 +4593,7 @@ TEXT ·lowestAVX512(SB), NOSPLIT, $0-48
 	VMOVUPS table20<>+0(SB), Z0
 	MOVQ    $+0, BX
 
-l72:
+l78:
 	VMOVUPS    (CX)(BX*4), Z1
 	VMAXPS     table10<>+0(SB), Z1, Z1
 	VMINPS     table21<>+0(SB), Z1, Z1
@@ -4392,18 +4604,18 @@ l72:
 	VPADDD     table24<>+0(SB), Z0, Z0
 	ADDQ       $+16, BX
 	CMPQ       BX, DX
-	JLT        l72
+	JLT        l78
 	VMOVUPS    table10<>+0(SB), Z0
 	VMOVUPS    table11<>+0(SB), Z1
 	MOVQ       $+0, BX
 
-l73:
+l79:
 	VMOVUPS (CX)(BX*4), Z2
 	VPSUBD  Z0, Z2, Z2
 	VPMINUD Z2, Z1, Z1
 	ADDQ    $+16, BX
 	CMPQ    BX, DX
-	JLT     l73
+	JLT     l79
 	VMOVUPS table16<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VPMINUD Z2, Z1, Z1
@@ -4422,13 +4634,13 @@ l73:
 	VMOVUPS table11<>+0(SB), Z1
 	MOVQ    $+0, BX
 
-l74:
+l80:
 	VMOVUPS (CX)(BX*4), Z2
 	VPSUBD  Z0, Z2, Z2
 	VPMINUD Z2, Z1, Z1
 	ADDQ    $+16, BX
 	CMPQ    BX, DX
-	JLT     l74
+	JLT     l80
 	VMOVUPS table16<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VPMINUD Z2, Z1, Z1
@@ -4447,13 +4659,13 @@ l74:
 	VMOVUPS table11<>+0(SB), Z1
 	MOVQ    $+0, BX
 
-l75:
+l81:
 	VMOVUPS (CX)(BX*4), Z2
 	VPSUBD  Z0, Z2, Z2
 	VPMINUD Z2, Z1, Z1
 	ADDQ    $+16, BX
 	CMPQ    BX, DX
-	JLT     l75
+	JLT     l81
 	VMOVUPS table16<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VPMINUD Z2, Z1, Z1
@@ -4472,13 +4684,13 @@ l75:
 	VMOVUPS table11<>+0(SB), Z1
 	MOVQ    $+0, BX
 
-l76:
+l82:
 	VMOVUPS (CX)(BX*4), Z2
 	VPSUBD  Z0, Z2, Z2
 	VPMINUD Z2, Z1, Z1
 	ADDQ    $+16, BX
 	CMPQ    BX, DX
-	JLT     l76
+	JLT     l82
 	VMOVUPS table16<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VPMINUD Z2, Z1, Z1
@@ -4529,7 +4741,7 @@ TEXT ·gradientsAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS scale+100(FP), Y1
 	MOVQ         $+0, R9
 
-l77:
+l83:
 	VMOVUPS      (BX)(R9*4), Y2
 	VMOVUPS      (SI)(R9*4), Y3
 	VMOVUPS      (DX)(R9*4), Y4
@@ -4557,7 +4769,7 @@ l77:
 	VMOVUPS      Y2, (DI)(R9*4)
 	ADDQ         $+8, R9
 	CMPQ         R9, AX
-	JLT          l77
+	JLT          l83
 	VZEROUPPER
 	RET
 
@@ -4593,7 +4805,7 @@ TEXT ·gradientsAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS scale+100(FP), Z1
 	MOVQ         $+0, R9
 
-l78:
+l84:
 	VMOVUPS      (BX)(R9*4), Z2
 	VMOVUPS      (SI)(R9*4), Z3
 	VMOVUPS      (DX)(R9*4), Z4
@@ -4621,6 +4833,6 @@ l78:
 	VMOVUPS      Z2, (DI)(R9*4)
 	ADDQ         $+16, R9
 	CMPQ         R9, AX
-	JLT          l78
+	JLT          l84
 	VZEROUPPER
 	RET

@@ -36,10 +36,11 @@ func (p *Plane) index(x, y int) int { return (y+marginY)*p.stride + x + marginX 
 // Row returns the pixels of row y.
 func (p *Plane) Row(y int) []float32 { return p.pix[p.index(0, y):][:p.W] }
 
-// Sample interpolates at a place within one pixel of the plane. Pixel centres are whole numbers.
-func (p *Plane) Sample(x, y float32) float32 {
+// Sample interpolates two planes of one size, at a place within one pixel of them. Pixel centres are whole numbers.
+func Sample(u, v *Plane, x, y float32) (float32, float32) {
 	column, row := int(x+1)-1, int(y+1)-1
-	return bilinear(p.pix, p.index(column, row), p.stride, x-float32(column), y-float32(row))
+	i, tx, ty := u.index(column, row), x-float32(column), y-float32(row)
+	return bilinear(u.pix, i, u.stride, tx, ty), bilinear(v.pix, i, u.stride, tx, ty)
 }
 
 func bilinear(pix []float32, i, stride int, tx, ty float32) float32 {

@@ -39,6 +39,30 @@ func addScaledGo(dst, x []float32, scale float32) {
 	}
 }
 
+// SumSquare fills dst with the sums of four floats of x: the one at the same index, and those right, down, and both further on.
+func SumSquare(dst, x []float32, right, down int) {
+	require(right >= 0 && down >= 0 && len(x) >= len(dst)+right+down)
+	sumSquare(dividing(len(dst)), dst, x, right, down)
+}
+
+func sumSquareGo(dst, x []float32, right, down int) {
+	for i := range dst {
+		dst[i] = (x[i] + x[i+right]) + (x[i+down] + x[i+down+right])
+	}
+}
+
+// AddToRows adds x to four picked rows of its length, each time multiplied by scale and by that row's share.
+func AddToRows(rows, x []float32, picks *[4]uint16, shares *[4]float32, scale float32) {
+	require(int(max(picks[0], picks[1], picks[2], picks[3]))*len(x)+len(x) <= len(rows))
+	addToRows(dividing(len(x)), rows, x, picks[:], shares[:], scale)
+}
+
+func addToRowsGo(rows, x []float32, picks []uint16, shares []float32, scale float32) {
+	for k, pick := range picks {
+		addScaledGo(rows[int(pick)*len(x):][:len(x)], x, shares[k]*scale)
+	}
+}
+
 // Multiply fills dst with the products of x and y, either of which may be dst.
 func Multiply(dst, x, y []float32) {
 	require(len(x) == len(dst) && len(y) == len(dst))

@@ -110,7 +110,7 @@ var kernelCases = map[string]func(in inputs) []float32{
 		return cells
 	},
 	"SumCells": func(in inputs) []float32 {
-		groups, group, channels := 1+in.IntN(9), 4+4*in.IntN(4), 8+8*in.IntN(4)
+		groups, group, channels := 1+in.IntN(9), 1+3*in.IntN(2), 8+8*in.IntN(4)
 		offsets := make([]int32, groups*group)
 		for i := range offsets {
 			offsets[i] = in.Int32N(400) - 200
@@ -127,6 +127,17 @@ var kernelCases = map[string]func(in inputs) []float32{
 		n, dst := in.IntN(80), in.floats(96)
 		AddScaled(dst[:n], in.floats(n), -1.3)
 		return dst
+	},
+	"SumSquare": func(in inputs) []float32 {
+		dst := in.floats(96)
+		SumSquare(dst[:4*in.IntN(20)], in.floats(200), in.IntN(40), in.IntN(80))
+		return dst
+	},
+	"AddToRows": func(in inputs) []float32 {
+		n := 4 + 4*in.IntN(20)
+		rows := in.floats(9 * n)
+		AddToRows(rows, in.floats(n), &[4]uint16{7, 0, uint16(in.IntN(9)), 3}, (*[4]float32)(in.floats(4)), 0.6)
+		return rows
 	},
 	"Multiply": func(in inputs) []float32 {
 		n, dst := in.IntN(80), in.floats(96)

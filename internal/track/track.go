@@ -44,20 +44,32 @@ const (
 	// A frame with at most repeatShare of the last one's change is a repeat, unless longestHold has passed.
 	repeatShare = 0.1
 	longestHold = 210 * time.Millisecond
-	// A trajectory is kept if its mean speed is at least leastSpeed, in pixels a beat,
-	// and its flow leaves at most mostResidual of the change in its tube unexplained.
-	leastSpeed   = 0.4
-	mostResidual = 9
+	// A trajectory is kept if its mean speed, in pixels a beat, is at least
+	// leastSpeed plus cameraSlip of the camera's, whose motion is never taken out exactly;
+	leastSpeed = 0.4
+	cameraSlip = 0.7
+	// if it gets as far from its start as a steady leastTravel would take it, which noise does not;
+	leastTravel = 0.2
+	// and if its flow leaves at most this share of the change in its tube unexplained, unlike a clock's digits.
+	mostResidual = 0.8
 )
 
 // point is a trajectory under way. Its place is in pixels of the plane.
 type point struct {
-	x, y, age, mass float32
-	sumX, sumY      float32
-	u, v, speed     float32 // summed by age, as sumX and sumY are
-	tube            describe.Tube
-	slope           Slope
-	path            []Waypoint
+	course
+	tube describe.Tube
+	path []Waypoint
+}
+
+// course is where a point is, and how it got there.
+type course struct {
+	x, y, mass float32
+	// age is a share of the trajectory's length, and the sums below are weighted by each step's share.
+	age                 float32
+	sumX, sumY          float32
+	u, v, speed, camera float32
+	travel              float32 // the most that |u| + |v| has been
+	slope               Slope
 }
 
 // Tracker follows one video.
@@ -114,21 +126,17 @@ func (t *Tracker) start(field *flow.Field, dt float32) {
 		}
 		p := t.spare[len(t.spare)-1]
 		t.spare, t.live = t.spare[:len(t.spare)-1], append(t.live, p)
-		p.x, p.y, p.age, p.sumX, p.sumY = s.x, s.y, 0, 0, 0
-		p.u, p.v, p.speed = 0, 0, 0
-		p.mass = simd.Cell * simd.Cell / (t.height * t.height) * dt / s.chance
+		p.course, p.path = course{x: s.x, y: s.y, mass: simd.Cell * simd.Cell / (t.height * t.height) * dt / s.chance}, p.path[:0]
 		p.tube.Reset(s.size)
-		p.slope, p.path = Slope{}, p.path[:0]
 	}
 }
 
 func (t *Tracker) follow(field *flow.Field, dt float32, out *Batch) {
-	// Ages are shares of a trajectory's length.
 	step := dt / float32(t.options.Length.Seconds())
 	edgeX, edgeY := float32(field.U.W-1)/2, float32(field.U.H-1)/2
 	kept := t.live[:0]
 	for _, p := range t.live {
-		u, v := field.U.Sample(p.x+edgeX, p.y+edgeY), field.V.Sample(p.x+edgeX, p.y+edgeY)
+		u, v := simd.Sample(field.U, field.V, p.x+edgeX, p.y+edgeY)
 		column, row := nearestCorner(p.x)+t.grid.Columns/2, nearestCorner(p.y)+t.grid.Rows/2
 		for slot, share := range shares(p.age, step) {
 			p.tube.Add(t.grid, column, row, slot, share)
@@ -140,6 +148,8 @@ func (t *Tracker) follow(field *flow.Field, dt float32, out *Batch) {
 		if t.options.Paths {
 			p.path = append(p.path, Waypoint{t.reference, p.x / t.height, p.y / t.height})
 		}
+		p.camera += (simd.Abs(cameraU) + simd.Abs(cameraV)) * beat / dt * step
+		p.travel = max(p.travel, simd.Abs(p.u)+simd.Abs(p.v))
 		p.x, p.y = p.x+u*dt/beat+cameraU, p.y+v*dt/beat+cameraV
 		switch {
 		case p.age > 1-sliver/describe.Slots:
@@ -172,7 +182,7 @@ func shares(age, step float32) func(func(slot int, share float32) bool) {
 }
 
 func (t *Tracker) finish(p *point, out *Batch) {
-	if p.speed < leastSpeed || p.tube.Mean(simd.Residual) > mostResidual*p.tube.Mean(simd.Change) {
+	if p.speed < leastSpeed+cameraSlip*p.camera || p.travel < leastTravel || p.tube.Mean(simd.Residual) > mostResidual*p.tube.Mean(simd.Change) {
 		return
 	}
 	place, velocity := 1/(p.age*t.height), 1/(p.age*beat*t.height)

@@ -33,7 +33,7 @@ type Clip struct {
 type Options struct {
 	// Dim is the length of a descriptor after PCA.
 	Dim, Gaussians int
-	// Strengths is nil where parts are not weighted.
+	// Strengths are those around which training searches, or nil where parts are not weighted.
 	Strengths *parts.Strengths
 	Window    window.Options
 	// Cost is the SVM's C, for a whole clip.
@@ -53,7 +53,11 @@ func Fit(ctx context.Context, clips []Clip, labels []string, o Options) (*model.
 			return nil, err
 		}
 	}
-	m.Classifier, err = fitClassifier(ctx, clips, m, o)
+	examples, err := encode(ctx, clips, m, o)
+	if err != nil {
+		return nil, err
+	}
+	m.Classifier, err = classify.Fit(ctx, examples, len(labels), o.Cost)
 	return m, err
 }
 
@@ -100,25 +104,27 @@ func fitCodebooks(ctx context.Context, clips []Clip, o Options) ([]*fisher.Codeb
 func fitParts(ctx context.Context, clips []Clip, m *model.Model, o Options) (*parts.Weights, error) {
 	samples, err := sampleWindows(ctx, clips, m, o, func(g *window.Group) (words [][]uint16) {
 		for _, member := range g.Members {
-			var part []uint16
-			for word := range member.Hop.Words(member.Part, o.Gaussians) {
-				part = append(part, uint16(word))
-			}
-			words = append(words, part)
+			words = append(words, member.Hop.AppendWords(nil, member.Part, o.Gaussians))
 		}
 		return words
 	})
 	if err != nil {
 		return nil, err
 	}
-	examples := make([]parts.Example, len(samples))
+	examples, folds := make([]parts.Example, len(samples)), innerFolds(clips, len(m.Labels))
 	for i, s := range samples {
-		examples[i] = parts.Example{Label: clips[s.clip].Label, Importance: s.importance, Parts: s.value}
+		examples[i] = parts.Example{Label: clips[s.clip].Label, Importance: s.importance, Fold: folds[s.clip], Parts: s.value}
 	}
-	return parts.Learn(examples, o.Gaussians*len(m.Codebooks), len(m.Labels), *o.Strengths), nil
+	words := o.Gaussians * len(m.Codebooks)
+	strengths, err := parts.Choose(ctx, examples, words, len(m.Labels), *o.Strengths)
+	if err != nil {
+		return nil, err
+	}
+	return parts.Learn(examples, words, len(m.Labels), strengths), nil
 }
 
-func fitClassifier(ctx context.Context, clips []Clip, m *model.Model, o Options) (*classify.Classifier, error) {
+// encode returns the Fisher vectors of the training windows.
+func encode(ctx context.Context, clips []Clip, m *model.Model, o Options) ([]classify.Example, error) {
 	size := m.VectorSize()
 	samples, err := sampleWindows(ctx, clips, m, o, func(g *window.Group) []float32 {
 		return g.Vector(make([]float32, size), m.Encoders())
@@ -131,10 +137,10 @@ func fitClassifier(ctx context.Context, clips []Clip, m *model.Model, o Options)
 	for i, s := range samples {
 		examples[i] = classify.Example{Vector: s.value, Label: clips[s.clip].Label, Importance: s.importance, Fold: folds[s.clip]}
 	}
-	return classify.Fit(ctx, examples, len(m.Labels), o.Cost)
+	return examples, nil
 }
 
-// innerFolds deals each label's clips round the folds of calibration, and keeps
+// innerFolds deals each label's clips round the folds that are held out within training, and keeps
 // groups whole unless that would put all of a label in one fold.
 func innerFolds(clips []Clip, labels int) []int {
 	folds, dealt, groups := make([]int, len(clips)), make([]int, labels), map[string]int{}

@@ -59,6 +59,9 @@ func sampleWindows[T any](ctx context.Context, clips []Clip, m *model.Model, o O
 			groups := s.Groups()
 			for _, g := range groups[:min(len(groups), mostGroups)] {
 				w := g.Salience()
+				if m.Labels[c.Label] != stream.Background {
+					w *= w // The lesser groups of an action's clip are mostly bystanders.
+				}
 				byClip[i], total = append(byClip[i], sample[T]{i, w, value(&g)}), total+w
 			}
 		})
@@ -75,11 +78,16 @@ func sampleWindows[T any](ctx context.Context, clips []Clip, m *model.Model, o O
 		totals[clips[s.clip].Label] += s.importance
 		all += s.importance
 	}
-	if label := slices.Index(totals, 0); label >= 0 {
-		return nil, fmt.Errorf("too little moves in the clips of %q to learn it", m.Labels[label])
+	taught := 0
+	for label, total := range totals {
+		if total > 0 {
+			taught++
+		} else if hops[label] > 0 {
+			return nil, fmt.Errorf("too little moves in the clips of %q to learn it", m.Labels[label])
+		}
 	}
 	for i, s := range samples {
-		samples[i].importance *= all / float32(len(totals)) / totals[clips[s.clip].Label]
+		samples[i].importance *= all / float32(taught) / totals[clips[s.clip].Label]
 	}
 	return samples, nil
 }

@@ -4,14 +4,16 @@ import (
 	"math"
 
 	b "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/operand"
 )
 
 var cellKernels = []kernel{
 	{name: "compareCells", params: "cells, from, to []float32, cellStride, " + area, emit: vector.compareCells},
 	{name: "describeCells", params: "cells, from, to, warped, u, v []float32, offset, perMoving float32, cellStride, " + area, emit: vector.describeCells},
-	{name: "sumCells", params: "dst, cells []float32, offsets []int32, weight float32, at, group, channels int", emit: vector.sumCells},
+	{name: "sumCells1", params: sumCellsParams, emit: func(v vector) { v.sumCells(1) }},
+	{name: "sumCells4", params: sumCellsParams, emit: func(v vector) { v.sumCells(4) }},
 }
+
+const sumCellsParams = "dst, cells []float32, offsets []int32, weight float32, at, channels int"
 
 // cellRow is a row of 4×4-pixel cells, one vector wide.
 type cellRow struct {
@@ -118,23 +120,23 @@ func (v vector) describeCells() {
 	})
 }
 
-func (v vector) sumCells() {
+func (v vector) sumCells(group int) {
 	dst, cells, offsets := pointer("dst"), advanced(pointer("cells"), integer(param("at"))), pointer("offsets")
-	weight, group := v.broadcast(param("weight")), integer(param("group"))
-	loop(length("offsets"), group, func(first gp) {
-		list := advanced(offsets, first)
-		loop(param("channels"), imm(v.lanes), func(channel gp) {
-			sum, base := v.zero(), advanced(cells, channel)
-			loop(group, imm(4), func(k gp) {
-				cell := func(j int) op {
-					offset := b.GP64()
-					b.MOVLQSX(element(list, k).Offset(4*j), offset)
-					return element(base, offset)
-				}
-				b.VADDPS(v.add(v.add(cell(0), cell(1)), v.add(cell(2), cell(3))), sum, sum)
-			})
-			b.VMOVUPS(v.addProduct(v.load(mem{Base: dst}), sum, weight), mem{Base: dst})
-			b.ADDQ(operand.U8(v.bytes()), dst)
+	weight, channels := v.broadcast(param("weight")), integer(param("channels"))
+	loop(length("offsets"), imm(group), func(first gp) {
+		members := make([]gp, group)
+		for k := range members {
+			offset := b.GP64()
+			b.MOVLQSX(element(offsets, first).Offset(4*k), offset)
+			members[k] = advanced(cells, offset)
+		}
+		loop(channels, imm(v.lanes), func(channel gp) {
+			sum := v.load(element(members[0], channel))
+			for _, member := range members[1:] {
+				sum = v.add(sum, element(member, channel))
+			}
+			b.VMOVUPS(v.addProduct(v.load(element(dst, channel)), sum, weight), element(dst, channel))
 		})
+		b.LEAQ(element(dst, channels), dst)
 	})
 }

@@ -10,6 +10,8 @@ import (
 var rowKernels = []kernel{
 	{name: "dot", params: "x, y []float32", result: "float32", emit: vector.dot},
 	{name: "addScaled", params: "dst, x []float32, scale float32", emit: vector.addScaled},
+	{name: "sumSquare", params: "dst, x []float32, right, down int", emit: vector.sumSquare},
+	{name: "addToRows", params: "rows, x []float32, picks []uint16, shares []float32, scale float32", emit: vector.addToRows},
 	{name: "multiply", params: "dst, x, y []float32", emit: vector.multiply},
 	{name: "root", params: "dst, x []float32, scale float32", emit: vector.root},
 	{name: "affine4", params: affineParams, emit: func(v vector) { v.affine(4) }},
@@ -36,6 +38,32 @@ func (v vector) addScaled() {
 	dst, x, scale := pointer("dst"), pointer("x"), v.broadcast(param("scale"))
 	loop(length("dst"), imm(v.lanes), func(i gp) {
 		b.VMOVUPS(v.addProduct(v.load(element(dst, i)), scale, element(x, i)), element(dst, i))
+	})
+}
+
+func (v vector) sumSquare() {
+	dst, upper, right := pointer("dst"), pointer("x"), integer(param("right"))
+	lower := advanced(upper, integer(param("down")))
+	upperRight, lowerRight := advanced(upper, right), advanced(lower, right)
+	loop(length("dst"), imm(v.lanes), func(i gp) {
+		b.VMOVUPS(v.add(v.add(element(upper, i), element(upperRight, i)), v.add(element(lower, i), element(lowerRight, i))), element(dst, i))
+	})
+}
+
+func (v vector) addToRows() {
+	x, n, picks, shares, scale := pointer("x"), length("x"), pointer("picks"), pointer("shares"), v.broadcast(param("scale"))
+	var rows [4]gp
+	var weights [4]vec
+	for k := range rows {
+		pick := b.GP64()
+		b.MOVWQZX(mem{Base: picks, Disp: 2 * k}, pick)
+		rows[k], weights[k] = advanced(pointer("rows"), times(n, pick)), v.mul(v.broadcast(mem{Base: shares, Disp: 4 * k}), scale)
+	}
+	loop(n, imm(v.lanes), func(i gp) {
+		value := v.load(element(x, i))
+		for k, row := range rows {
+			b.VMOVUPS(v.addProduct(v.load(element(row, i)), value, weights[k]), element(row, i))
+		}
 	})
 }
 
