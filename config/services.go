@@ -17,6 +17,8 @@ type Site struct {
 	Access  Access  `yaml:"access" doc:"Credentials and TLS."`
 	Record  bool    `yaml:"record" doc:"Keep a snapshot and a clip of each event of a live camera. A camera's own record overrides it."`
 	Footage Footage `yaml:"footage" doc:"How much is kept of what is recorded. Labelled clips are never removed."`
+	Cluster bool    `yaml:"cluster" doc:"Share the cameras with every other process that runs this pipeline on the same NATS servers."`
+	Worker  Worker  `yaml:"worker" doc:"This process in a cluster."`
 	Limits  Limits  `yaml:"limits" doc:"Bounds on live cameras."`
 }
 
@@ -48,6 +50,13 @@ type Retention struct {
 	MiB int           `yaml:"mib" doc:"The most MiB of events. 0 leaves the stream as it is; a new one keeps 512, about a million messages." min:"0" max:"1000000000"`
 }
 
+// Worker describes one process of a cluster.
+type Worker struct {
+	Name     string        `yaml:"name" doc:"Shown in events and by \"streamrec status\". Empty is the machine's name."`
+	Capacity int           `yaml:"capacity" doc:"Its share of the cameras, against the others'. 0 is its number of cores." min:"0" max:"100000"`
+	Lease    time.Duration `yaml:"lease" doc:"How long it may be silent before its cameras move. Out of touch, it stops analysing a second sooner." min:"3s" max:"10m"`
+}
+
 // Limits bounds what live sources can make the process hold.
 type Limits struct {
 	Cameras int           `yaml:"cameras" doc:"The most live cameras at once. Frames for further names are counted and skipped." min:"1"`
@@ -64,6 +73,7 @@ type Footage struct {
 
 // DefaultSite is what an empty pipeline file means.
 var DefaultSite = Site{
+	Worker:  Worker{Lease: 6 * time.Second},
 	Footage: Footage{MaxAge: 14 * 24 * time.Hour, MaxSize: 10e9, MinFree: 2e9},
 	Limits:  Limits{Cameras: 1024, Silence: 8 * time.Second, Idle: 5 * time.Minute},
 }

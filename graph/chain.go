@@ -142,6 +142,10 @@ func (c *chain) fill(s *segment, n *node) func(any) {
 	}
 	lane, last := c.lane, n.emitsLast()
 	return func(v any) {
+		if e, ok := v.(*stream.Event); ok && lane.feed.hold != nil && e.Epoch == 0 {
+			// No one else has seen it yet.
+			e.Worker, e.Epoch, e.Late = lane.run.worker.Name(), lane.feed.hold.Epoch, lane.feed.hold.Lapsed()
+		}
 		if last {
 			lane.observe(v)
 		}

@@ -6,7 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/streamrec/streamrec/internal/bus"
+	"github.com/streamrec/streamrec/internal/cluster"
 	"github.com/streamrec/streamrec/internal/eventlog"
 	"github.com/streamrec/streamrec/internal/outbox"
 )
@@ -21,7 +24,12 @@ func (r *Running) openNATS(p *Pipeline) (closeAll func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := bus.Open(p.site.NATS, r.DataDir, r.log)
+	var options []nats.Option
+	if p.site.Cluster {
+		// A worker must give up on a frozen server, and find another, within its lease.
+		options = append(options, nats.PingInterval(p.site.Worker.Lease/8), nats.Timeout(time.Second))
+	}
+	b, err := bus.Open(p.site.NATS, r.DataDir, r.log, options...)
 	if err != nil {
 		return nil, errors.Join(err, release())
 	}
@@ -34,6 +42,9 @@ func (r *Running) openNATS(p *Pipeline) (closeAll func() error, err error) {
 		journal = filepath.Join(r.DataDir, "outbox.db")
 	}
 	r.nats, r.NATSURL, r.outbox = b.Conn, b.URL, outbox.Open(journal, b, p.site.NATS, r.log)
+	if p.site.Cluster {
+		r.worker = cluster.NewWorker(b.JetStream, p.site, r.log)
+	}
 	return func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), lastCall)
 		if !p.Live() && r.interrupt.Err() == nil {
@@ -51,5 +62,8 @@ func (r *Running) deliveryErr() error {
 	if r.outbox == nil {
 		return nil
 	}
-	return r.outbox.Err()
+	if err := r.outbox.Err(); err != nil || r.worker == nil {
+		return err
+	}
+	return r.worker.Err()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
+	"github.com/streamrec/streamrec/internal/cluster"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -20,8 +21,11 @@ var (
 	ErrLaneClosed     = errors.New("the lane is closed")
 )
 
-// errReload is why a reload cancels a source.
-var errReload = errors.New("the pipeline was reloaded")
+// Why a source is cancelled while the run goes on.
+var (
+	errReload = errors.New("the pipeline was reloaded")
+	errMoved  = errors.New("the camera is no longer this worker's")
+)
 
 // DropCause is why frames were not analysed. It is a metric's label.
 type DropCause string
@@ -43,15 +47,30 @@ type Feed struct {
 	Log *slog.Logger
 	// NATS is the process's connection. It is not nil for a live source.
 	NATS *nats.Conn
+	// Subject is set in a cluster, for a source of guests. The source is to take only the frames on it.
+	Subject string
 
 	run    *Running
 	source *node
+	// hold is nil outside a cluster.
+	hold   *cluster.Hold
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	// failed makes a reload start the source again.
 	failed atomic.Bool
 	done   chan struct{}
 }
+
+// key names the feed among those of the run.
+func (f *Feed) key() string {
+	if f.hold != nil {
+		return f.hold.Camera
+	}
+	return f.Name
+}
+
+// entitled says whether this process may analyse the feed's frames now.
+func (f *Feed) entitled() bool { return f.hold == nil || f.hold.Valid() }
 
 // Open starts a camera's lane. A live camera is offline until its first frame.
 func (f *Feed) Open(camera string) (*Lane, error) { return f.open(camera, false) }
@@ -143,6 +162,8 @@ func (f *Feed) endReason() stream.Reason {
 		return stream.ReasonStreamEnded
 	case errors.Is(cause, errReload):
 		return stream.ReasonReload
+	case errors.Is(cause, errMoved):
+		return stream.ReasonMoved
 	}
 	return stream.ReasonStopped
 }

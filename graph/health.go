@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
 	"github.com/streamrec/streamrec/stream"
@@ -116,7 +117,7 @@ func (l *Lane) state(now time.Time) (state stream.State, cause string) {
 
 // announce publishes a live camera's status if it has changed or the heartbeat is due.
 func (l *Lane) announce(now time.Time) {
-	if !l.live {
+	if !l.live || !l.feed.entitled() {
 		return
 	}
 	h := &l.health
@@ -132,6 +133,9 @@ func (l *Lane) announce(now time.Time) {
 		s.Camera, s.State, s.Cause, s.Time, s.Model = l.camera, state, cause, now, l.route.model.ID
 		message := *s
 		message.Time = now.UTC()
+		if hold := l.feed.hold; hold != nil {
+			message.Worker, message.Epoch = l.run.worker.Name(), hold.Epoch
+		}
 		if t := l.lastScored.Load(); t != nil {
 			message.LastScored = new(t.UTC())
 		}
@@ -149,6 +153,22 @@ func (l *Lane) announce(now time.Time) {
 		}
 		l.log.LogAttrs(context.Background(), level, "camera "+string(state), attrs...)
 	}
+}
+
+// answerRollCalls subscribes for as long as the connection lasts.
+func (r *Running) answerRollCalls() {
+	seldom := rate.NewLimiter(rate.Every(tick), 1)
+	_, _ = r.nats.Subscribe(stream.RollCallSubject, func(*nats.Msg) { // only a closed connection fails
+		if seldom.Wait(r.ctx) != nil {
+			return
+		}
+		for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
+			l.mu.Lock()
+			l.health.status.Time = time.Time{}
+			l.announce(time.Now())
+			l.mu.Unlock()
+		}
+	})
 }
 
 // currentState returns the state last announced.

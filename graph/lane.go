@@ -86,6 +86,9 @@ func (l *Lane) Push(f *stream.Frame) error {
 	if l.closed {
 		return ErrLaneClosed
 	}
+	if !l.feed.entitled() {
+		return nil
+	}
 	f.Camera = l.camera
 	l.meters.received.Inc()
 	if l.live {

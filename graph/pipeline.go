@@ -30,6 +30,8 @@ type Options struct {
 	// NATS, Listen and DataDir override nats.url, listen and data_dir.
 	NATS            config.URL
 	Listen, DataDir string
+	// Worker overrides worker.name.
+	Worker string
 	// Keep gives a live run that names no data folder the DefaultDataDir. Without
 	// it, such a run has a temporary folder, and keeps nothing past its end.
 	Keep bool
@@ -78,6 +80,7 @@ func Parse(name, text string, options Options) (*Pipeline, error) {
 	p.build(file, base, &errs)
 	p.setOverrides(file.Cameras, &errs)
 	p.checkPlans(&errs)
+	p.checkCluster(file, &errs)
 	if err := errs.Err(); err != nil {
 		return nil, err
 	}
@@ -89,6 +92,7 @@ func (p *Pipeline) setSite(file *config.File, errs *config.Errors) {
 	written := file.SiteSettings
 	p.model = config.Name{Position: written.Locate("model"), Text: string(p.site.Model)}
 	p.site.DataDir = cmp.Or(config.Path(p.options.DataDir), p.site.DataDir)
+	p.site.Worker.Name = cmp.Or(p.options.Worker, p.site.Worker.Name)
 
 	listenAt := written.Locate("listen")
 	if p.options.Listen != "" {

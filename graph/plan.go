@@ -45,6 +45,26 @@ func (p *Pipeline) checkPlans(errs *config.Errors) {
 	p.general = p.makePlan(nil, errs)
 }
 
+// withModel returns a pipeline in which m stands in for the general model, or p itself if m is nil.
+func (p *Pipeline) withModel(m *Model) (*Pipeline, error) {
+	if m == nil {
+		return p, nil
+	}
+	p.mu.Lock()
+	next := &Pipeline{
+		options: p.options, site: p.site, sources: p.sources, stages: p.stages, sinks: p.sinks,
+		cameras: p.cameras, model: p.model, taps: p.taps, models: maps.Clone(p.models),
+	}
+	p.mu.Unlock()
+	next.models[p.model.Text] = m
+	if p.options.ModelPath != "" || p.options.Model != nil {
+		next.options.ModelPath, next.options.Model = "", m
+	}
+	var errs config.Errors
+	next.checkPlans(&errs)
+	return next, errs.Err()
+}
+
 func (p *Pipeline) hasStage(typ string) bool {
 	return slices.ContainsFunc(p.stages, func(n *node) bool { return n.declaration != nil && n.typ == typ })
 }

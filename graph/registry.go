@@ -32,10 +32,11 @@ type declaration struct {
 	defaults func() any
 	check    func(settings any) error
 
-	guests    bool
-	input     func(input string, settings any) bool
-	live      func(settings any) bool
-	newSource func(settings any, feed *Feed) (func(context.Context) error, error)
+	guests, local bool
+	subject       func(settings any) string
+	input         func(input string, settings any) bool
+	live          func(settings any) bool
+	newSource     func(settings any, feed *Feed) (func(context.Context) error, error)
 
 	checkModel func(settings any, m *Model) error
 	want       func(settings any) Want

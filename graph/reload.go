@@ -19,6 +19,23 @@ const reloadPatience = 5 * time.Second
 func (r *Running) Reload(next *Pipeline) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
+	return r.change(next, r.swapped)
+}
+
+// swapModel gives m to every camera that names no model of its own, without
+// dropping its stream, and keeps it through reloads. A nil m undoes that. If m
+// does not fit the pipeline, the error says why and nothing has changed.
+func (r *Running) swapModel(m *Model) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.change(r.written, m)
+}
+
+func (r *Running) change(written *Pipeline, swapped *Model) error {
+	next, err := written.withModel(swapped)
+	if err != nil {
+		return err
+	}
 	if !r.hold() {
 		return errors.New("the pipeline has stopped")
 	}
@@ -27,25 +44,26 @@ func (r *Running) Reload(next *Pipeline) error {
 	switch was, is := old.site, next.site; {
 	case !old.Live() || !next.Live() || next.options.NoModel:
 		return errors.New("a reload needs a live source before and after")
-	case !reflect.DeepEqual(was.NATS, is.NATS) || was.Listen != is.Listen || was.DataDir != is.DataDir:
-		return errors.New("nats, listen, access and data_dir change only with a restart")
+	case !reflect.DeepEqual(was.NATS, is.NATS) || was.Listen != is.Listen || was.DataDir != is.DataDir || was.Cluster != is.Cluster || was.Worker != is.Worker:
+		return errors.New("nats, listen, access, data_dir, cluster and worker change only with a restart")
 	}
 	wiring, err := r.wire(next, oldWiring)
 	if err != nil {
 		return err
 	}
 
+	r.written, r.swapped = written, swapped
 	r.mu.Lock()
 	r.pipeline = next
 	r.mu.Unlock()
 	var ending []chan struct{}
 	replace := func(f *Feed) {
 		f.cancel(errReload)
-		delete(r.feeds, f.Name)
+		delete(r.feeds, f.key())
 		ending = append(ending, f.done)
 	}
-	for name, f := range r.feeds {
-		if !f.source.same(find(next.sources, name)) || f.failed.Load() {
+	for _, f := range r.feeds {
+		if !f.source.same(find(next.sources, f.Name)) || f.failed.Load() {
 			replace(f)
 		}
 	}
@@ -77,7 +95,9 @@ func (r *Running) Reload(next *Pipeline) error {
 	}
 	r.wiring.Store(wiring)
 	r.chores.Go(func() { _ = closeOutlets(oldWiring.without(wiring)) }) // they log their own errors
-	r.startSources(slices.DeleteFunc(slices.Clone(next.sources), func(n *node) bool { return r.feeds[n.name] != nil }))
+	if r.worker == nil {
+		r.startSources(slices.DeleteFunc(slices.Clone(next.sources), func(n *node) bool { return r.feeds[n.name] != nil }))
+	}
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/streamrec/streamrec/internal/cluster"
 	"github.com/streamrec/streamrec/internal/outbox"
 )
 
@@ -34,6 +35,8 @@ type Running struct {
 	nats      *nats.Conn
 	outbox    *outbox.Outbox
 	metrics   *metrics
+	// worker is nil outside a cluster.
+	worker *cluster.Worker
 	// hurry tells the lanes to drop what is queued.
 	hurry atomic.Bool
 
@@ -47,6 +50,9 @@ type Running struct {
 	// changing is held while sources are started or replaced, and guards feeds.
 	changing sync.Mutex
 	feeds    map[string]*Feed
+	// written is the pipeline as it was loaded, and swapped is the model that stands in for its own, if any.
+	written *Pipeline
+	swapped *Model
 	// busy counts the sources and reloads. The run ends when it falls to 0.
 	busy     atomic.Int64
 	finished chan struct{}
@@ -83,7 +89,7 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 		return nil, errors.New("a pipeline without a model cannot run")
 	}
 	r := &Running{
-		interrupt: ctx, log: p.options.Log, pipeline: p, feeds: map[string]*Feed{}, lanes: map[string]*Lane{},
+		interrupt: ctx, log: p.options.Log, pipeline: p, written: p, feeds: map[string]*Feed{}, lanes: map[string]*Lane{},
 		fileSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), finished: make(chan struct{}),
 	}
 	r.metrics = newMetrics()
@@ -103,9 +109,14 @@ func (p *Pipeline) start(ctx context.Context, openServices func(*Running, *Pipel
 	r.attach(p)
 
 	r.busy.Add(1)
-	r.startSources(p.sources)
+	if r.worker != nil {
+		r.joinCluster()
+	} else {
+		r.startSources(p.sources)
+	}
 	if r.nats != nil && p.Live() {
 		r.answerTests()
+		r.answerRollCalls()
 	}
 	// Subscriptions reach the server before anyone is told that the pipeline has started.
 	if r.nats != nil && r.nats.IsConnected() {
@@ -150,11 +161,7 @@ func (r *Running) idle() {
 func (r *Running) startSources(sources []*node) {
 	var files []*Feed
 	for _, source := range sources {
-		f := &Feed{Name: source.name, Log: r.log.With("source", source.name), NATS: r.nats, run: r, source: source, done: make(chan struct{})}
-		f.ctx, f.cancel = context.WithCancelCause(r.ctx)
-		r.feeds[source.name] = f
-		r.busy.Add(1)
-		if source.isLive {
+		if f := r.newFeed(source, nil); source.isLive {
 			go r.serve(f, f.prepare())
 		} else {
 			files = append(files, f)
@@ -173,6 +180,15 @@ func (r *Running) startSources(sources []*node) {
 			}
 		}
 	}()
+}
+
+// newFeed counts as busy until serve is done with it.
+func (r *Running) newFeed(source *node, hold *cluster.Hold) *Feed {
+	f := &Feed{Name: source.name, Log: r.log.With("source", source.name), NATS: r.nats, run: r, source: source, hold: hold, done: make(chan struct{})}
+	f.ctx, f.cancel = context.WithCancelCause(r.ctx)
+	r.feeds[f.key()] = f
+	r.busy.Add(1)
+	return f
 }
 
 func (r *Running) serve(f *Feed, serve func() error) {

@@ -24,6 +24,12 @@ type Source[S any] struct {
 	// Guests says that the source's cameras come and go, under names that the
 	// pipeline does not list. See Feed.OpenGuest.
 	Guests bool
+	// Subject, for a source of Guests, is where their frames arrive on NATS; a
+	// message's last token names its camera. A cluster needs it to find them, and
+	// then runs the source once for each. See Feed.Subject.
+	Subject func(S) string
+	// Local says that the source is attached to one machine, so no cluster can share it.
+	Local bool
 	// New does the quick part of starting, such as subscribing, and returns the
 	// function that delivers frames, which is then always called. For live
 	// sources, New has returned by the time Pipeline.Start does.
@@ -37,6 +43,8 @@ type Source[S any] struct {
 func (d Source[S]) declare() *declaration {
 	c := describe(KindSource, d.Type, d.Doc, d.Defaults, d.Check)
 	c.out, c.guests = reflect.TypeFor[stream.Frame](), d.Guests
+	c.local = d.Local || d.Guests && d.Subject == nil
+	c.subject = func(s any) string { return d.Subject(*s.(*S)) }
 	c.input = func(input string, s any) bool { return d.Input != nil && d.Input(input, s.(*S)) }
 	c.live = func(s any) bool { return d.Live != nil && d.Live(*s.(*S)) }
 	c.newSource = func(s any, f *Feed) (func(context.Context) error, error) { return d.New(*s.(*S), f) }

@@ -29,7 +29,7 @@ func (l *Lane) PushWait(f *stream.Frame) error {
 func (l *Lane) pushPatient(f *stream.Frame) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.closed || !l.feed.entitled() {
 		return ErrLaneClosed
 	}
 	now := time.Now()

@@ -11,15 +11,8 @@ const tick = 200 * time.Millisecond
 
 // watch looks over the live lanes until the run stops.
 func (r *Running) watch() {
-	ticker := time.NewTicker(tick)
-	defer ticker.Stop()
 	var rota rota
-	for {
-		select {
-		case <-r.ctx.Done():
-			return
-		case <-ticker.C:
-		}
+	r.every(tick, func() {
 		now, limits := time.Now(), r.current().site.Limits
 		var seats []seat
 		for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
@@ -31,5 +24,19 @@ func (r *Running) watch() {
 			}
 		}
 		rota.assign(seats, now)
+	})
+}
+
+// every calls fn until the run stops.
+func (r *Running) every(period time.Duration, fn func()) {
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-r.ctx.Done():
+			return
+		case <-ticker.C:
+			fn()
+		}
 	}
 }

@@ -30,7 +30,8 @@ func init() {
 			s.Path = config.Path(input)
 			return strings.HasPrefix(input, "/dev/v")
 		},
-		Live: func(deviceSettings) bool { return true },
+		Local: true,
+		Live:  func(deviceSettings) bool { return true },
 		New: func(s deviceSettings, feed *graph.Feed) (func(context.Context) error, error) {
 			lane, err := feed.Open(feed.Name)
 			c := &deviceCamera{deviceSettings: s, lane: lane, began: time.Now()}

@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -34,9 +35,10 @@ func init() {
 			}
 			return nil
 		},
-		Guests: true,
-		Live:   func(natsSettings) bool { return true },
-		New:    subscribe,
+		Guests:  true,
+		Subject: func(s natsSettings) string { return s.Subject },
+		Live:    func(natsSettings) bool { return true },
+		New:     subscribe,
 	})
 }
 
@@ -56,6 +58,7 @@ type subscriber struct {
 }
 
 func subscribe(settings natsSettings, feed *graph.Feed) (func(context.Context) error, error) {
+	settings.Subject = cmp.Or(feed.Subject, settings.Subject)
 	sub, err := feed.NATS.SubscribeSync(settings.Subject)
 	if err != nil {
 		return nil, fmt.Errorf("subscribing to %s: %w", settings.Subject, err)

@@ -13,8 +13,11 @@ const (
 	StatusPrefix     = "streamrec.status."
 )
 
-// TestSubject takes requests for a test event.
-const TestSubject = "streamrec.test"
+// Running pipelines listen on these subjects.
+const (
+	TestSubject     = "streamrec.test"     // takes requests for a test event
+	RollCallSubject = "streamrec.rollcall" // any message makes every camera send its status
+)
 
 // FramesSubject is where a camera's frames arrive.
 func FramesSubject(camera string) string { return FramesPrefix + Escape(camera) }

@@ -14,6 +14,9 @@ type Status struct {
 	// LastScored is nil until the camera's first window has been scored.
 	LastScored *time.Time `json:"last_scored"`
 	Model      string     `json:"model"`
+	// Worker and Epoch are set in a cluster, as in an Event.
+	Worker string `json:"worker,omitempty"`
+	Epoch  uint64 `json:"epoch,omitempty"`
 }
 
 // State is a camera's health.

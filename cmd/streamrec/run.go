@@ -71,6 +71,7 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 	flags.StringVar((*string)(&options.NATS), "nats", "", "an external NATS server's `URL` (default: an embedded server, with live sources)")
 	flags.StringVar(&options.Listen, "listen", "", "the `address` of /healthz and /metrics, or off (default: 127.0.0.1:8420, with live sources)")
 	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` where events are kept (default: ~/.local/state/streamrec, with live sources)")
+	flags.StringVar(&options.Worker, "worker", "", "this process's `name` in a cluster (default: the machine's)")
 	flags.BoolVar(&out.json, "json", false, "print one JSON object to a line")
 	flags.BoolVar(&windows, "windows", false, "print the scores of every window too")
 	flags.StringVar(&annotated, "annotate", "", "write the one INPUT file with its tracks, boxes and labels to this new MP4 `file`")

@@ -9,6 +9,7 @@ import (
 	"image/jpeg"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats.go"
 
 	"github.com/streamrec/streamrec/stream"
@@ -19,7 +20,12 @@ const (
 	jpegQuality = 90
 	// answerTimeout is far longer than a receiver takes over a frame, even on a busy machine.
 	answerTimeout = 30 * time.Second
+	// assignTime is several times what a cluster takes to give a new camera to a worker.
+	assignTime = 2 * time.Second
 )
+
+// Unassigned is a cluster's answer to a frame that should be sent again in a moment.
+const Unassigned = "no worker has this camera yet"
 
 // Publisher sends one camera's frames.
 type Publisher struct {
@@ -81,7 +87,13 @@ func (p *Publisher) send(ctx context.Context, msg *nats.Msg) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	answer, err := p.Conn.RequestMsgWithContext(ctx, msg)
+	answer, err := backoff.Retry(ctx, func() (*nats.Msg, error) {
+		answer, err := p.Conn.RequestMsgWithContext(ctx, msg)
+		if err == nil && string(answer.Data) == Unassigned {
+			return nil, errors.New(Unassigned)
+		}
+		return answer, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(assignTime)))
 	switch {
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("nothing takes frames on %s; is \"streamrec run\" running? (%w)", msg.Subject, err)
