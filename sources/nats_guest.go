@@ -142,7 +142,7 @@ func (g *guest) deliver(ctx context.Context, lane *graph.Lane, order *frameOrder
 	case <-ctx.Done():
 		return graph.DropRefused, graph.ErrLaneClosed
 	}
-	f, err := d.Decode()
+	f, err := d.Decode(lane.Want().Height)
 	<-g.decoding
 	if err != nil {
 		return graph.DropGarbage, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/streamrec/streamrec/internal/luma"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -85,6 +86,10 @@ func header(msg *nats.Msg, key string) string {
 
 func (m *Message) parseSize(text string) error {
 	if m.raw = text != ""; !m.raw {
+		var baseline bool
+		if m.width, m.height, baseline = luma.Size(m.data); baseline {
+			return nil
+		}
 		c, _, err := image.DecodeConfig(bytes.NewReader(m.data))
 		if err != nil {
 			return fmt.Errorf("not a JPEG or PNG, and no %s header: %w", HeaderSize, err)
@@ -102,10 +107,14 @@ func (m *Message) parseSize(text string) error {
 	return nil
 }
 
-// Decode returns the picture with an empty Stamp. The caller releases it.
-func (m Message) Decode() (*stream.Frame, error) {
+// Decode returns the picture with an empty Stamp. The caller releases it. A
+// height above zero is the one it will be scaled to, and lets a JPEG come smaller.
+func (m Message) Decode(height int) (*stream.Frame, error) {
 	if m.raw {
 		return &stream.Frame{Width: m.width, Height: m.height, Pix: m.data}, nil
+	}
+	if f, ok := luma.Decode(m.data, height); ok {
+		return f, nil
 	}
 	picture, _, err := image.Decode(bytes.NewReader(m.data))
 	if err != nil {

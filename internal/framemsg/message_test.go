@@ -43,7 +43,7 @@ func TestEveryFormGivesTheSameLuma(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		f, err := m.Decode()
+		f, err := m.Decode(0)
 		if err != nil || f.Width != 21 || !bytes.Equal(f.Pix, bytes.Repeat([]byte{124}, 210)) {
 			t.Errorf("%s: got %+v, error %v", name, f, err)
 		}
@@ -84,7 +84,7 @@ func FuzzDecodedFramesAreWhole(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if frame, err := m.Decode(); err == nil && (len(frame.Pix) != frame.Width*frame.Height || len(frame.Pix) > MaxPixels) {
+		if frame, err := m.Decode(0); err == nil && (len(frame.Pix) != frame.Width*frame.Height || len(frame.Pix) > MaxPixels) {
 			t.Errorf("a frame of %d×%d has %d pixels", frame.Width, frame.Height, len(frame.Pix))
 		}
 	})

@@ -1,0 +1,118 @@
+// Package luma decodes the brightness of baseline JPEG images, which is what
+// cameras send. Unlike image/jpeg it transforms no colour, shrinks as it decodes,
+// and allocates nothing. Clauses and tables are those of ITU-T T.81.
+//
+// It gives no reasons: leave what it refuses to image/jpeg, which knows the
+// other kinds of JPEG and says what is wrong with a damaged one.
+package luma
+
+import (
+	"sync"
+
+	"github.com/streamrec/streamrec/internal/simd"
+	"github.com/streamrec/streamrec/stream"
+)
+
+// side is that of a block, in pixels.
+const side = 8
+
+type decoder struct {
+	header
+	scan scan
+	// shrink is how many pixels along each side become one.
+	shrink int
+	block  [side * side]float32
+}
+
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+// Size returns an image's size from its header.
+func Size(data []byte) (width, height int, ok bool) {
+	d := decoders.Get().(*decoder)
+	defer decoders.Put(d)
+	_, ok = d.parse(data)
+	return d.width, d.height, ok
+}
+
+// Decode returns a frame for the caller to release, who should first check the
+// image's Size. If the frame is to be scaled down to a height, it may already
+// be averaged over squares of 2, 4 or 8 pixels. Height 0 keeps the full size.
+func Decode(data []byte, height int) (f *stream.Frame, ok bool) {
+	d := decoders.Get().(*decoder)
+	defer decoders.Put(d)
+	if data, ok = d.parse(data); !ok {
+		return nil, false
+	}
+	d.shrink = shrinkFor(d.width, d.height, height)
+	f = stream.NewFrame(d.width/d.shrink, d.height/d.shrink)
+	if !d.decode(f, data) {
+		f.Release()
+		return nil, false
+	}
+	return f, true
+}
+
+// shrinkFor leaves the scaler nothing to do, or half as many pixels again as it
+// needs. With fewer, scaling a second time would blur.
+func shrinkFor(width, height, want int) int {
+	shrink := side
+	for shrink > 1 && (want == 0 || width%shrink != 0 || height%shrink != 0 || height/shrink != want && 2*height/shrink < 3*want) {
+		shrink /= 2
+	}
+	return shrink
+}
+
+// decode goes through the minimum coded units, as in A.2.3.
+func (d *decoder) decode(f *stream.Frame, data []byte) bool {
+	y := &d.components[0]
+	columns, rows := (d.width-1)/(side*y.across)+1, (d.height-1)/(side*y.down)+1
+	var dc int32
+	for unit := range columns * rows {
+		if unit == 0 || d.restartEvery > 0 && unit%d.restartEvery == 0 {
+			data, dc = d.scan.start(data), 0
+		}
+		column, row := unit%columns*y.across, unit/columns*y.down
+		for down := range y.down {
+			for across := range y.across {
+				if !d.scan.readBlock(y) {
+					return false
+				}
+				dc += d.scan.values[0]
+				d.paint(f, column+across, row+down, dc)
+			}
+		}
+		for i := 1; i < d.count; i++ {
+			for range d.components[i].across * d.components[i].down {
+				if !d.scan.readBlock(&d.components[i]) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// paint draws the block just read as the sum of its coefficients' patterns. Few
+// are not zero, so that is as quick as a fast transform, and shrinks for nothing.
+func (d *decoder) paint(f *stream.Frame, column, row int, dc int32) {
+	n, steps, patterns := side/d.shrink, d.components[0].steps, patterns()[d.shrink]
+	left, top := column*n, row*n
+	if left >= f.Width || top >= f.Height {
+		return
+	}
+	// The half makes truncation round.
+	block, mean := d.block[:n*n], 128.5+float32(dc)*steps[0]/side
+	for i := range block {
+		block[i] = mean
+	}
+	for i := 1; i < d.scan.count; i++ {
+		k := d.scan.places[i]
+		simd.AddScaled(block, patterns[k], float32(d.scan.values[i])*steps[k])
+	}
+	for y := range min(n, f.Height-top) {
+		out := f.Pix[(top+y)*f.Width+left:][:min(n, f.Width-left)]
+		for x, v := range block[y*n:][:len(out)] {
+			out[x] = byte(min(max(int32(v), 0), 255))
+		}
+	}
+}
