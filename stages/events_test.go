@@ -29,7 +29,7 @@ func TestEventsSettingsApplyByLabel(t *testing.T) {
 	var groups []stream.GroupScores
 	for i := range eventsModel.Labels {
 		g := stream.GroupScores{ID: i, Scores: []float32{0.1, 0.1, 0.1}, Boxes: slices.Repeat([]stream.Box{{0.4 * float32(i), 0, 0.15 * float32(i+1), 1}}, 3)}
-		g.Scores[i] = 0.8
+		g.Scores[i] = 0.87
 		groups = append(groups, g)
 	}
 	for settings, want := range map[string]string{
