@@ -98,7 +98,7 @@ func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
 	}
 	for name, text := range documentedPipelines(t) {
 		for _, use := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllStringSubmatch(text, -1) {
-			t.Setenv(use[1], "secret")
+			t.Setenv(use[1], "whsec_"+strings.Repeat("A", 32)) // a webhook takes no other kind of secret
 		}
 		text = regexp.MustCompile(`\{file: [^}]+\}`).ReplaceAllString(text, "secret")
 		if _, err := streamrec.Parse(text, graph.Options{Model: starter}); err != nil {

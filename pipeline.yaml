@@ -35,6 +35,11 @@ sinks:
   nats:          # streamrec.detections.<camera>.<label>
   # jsonl:
   #   path: events.jsonl
+  # mqtt:        # with Home Assistant discovery
+  #   url: mqtt://10.0.0.5:1883
+  # webhook:
+  #   url: https://alerts.example.com/streamrec
+  #   secret: ${WEBHOOK_SECRET}
 
 # A model or any stage's settings, for one camera or for a pattern.
 # cameras:

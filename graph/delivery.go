@@ -38,7 +38,7 @@ func (r *Running) openNATS(p *Pipeline) (closeAll func() error, err error) {
 		_, _ = eventlog.Ensure(context.Background(), b.JetStream, p.site.NATS)
 	}
 	var journal string
-	if !temporary {
+	if r.keeps = !temporary; r.keeps {
 		journal = filepath.Join(r.DataDir, "outbox.db")
 	}
 	r.nats, r.NATSURL, r.outbox = b.Conn, b.URL, outbox.Open(journal, b, p.site.NATS, r.log)

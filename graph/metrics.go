@@ -128,6 +128,6 @@ func (s snapshot) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(stageDepth, prometheus.GaugeValue, float64(depth), stage)
 	}
 	for _, o := range s.wiring.Load().outlets {
-		out <- prometheus.MustNewConstMetric(sinkDepth, prometheus.GaugeValue, float64(len(o.queue)), o.name)
+		out <- prometheus.MustNewConstMetric(sinkDepth, prometheus.GaugeValue, float64(o.depth()), o.name)
 	}
 }

@@ -76,6 +76,14 @@ func (o *outlet) offer(v any, wait bool) {
 	}
 }
 
+// depth counts the values that the writer has yet to deliver.
+func (o *outlet) depth() int {
+	if o.writer.waiting != nil {
+		return len(o.queue) + o.writer.waiting()
+	}
+	return len(o.queue)
+}
+
 func (o *outlet) lose(err error) {
 	o.lost.Inc()
 	o.seldom.Do(func() { o.log.Error("sink is losing messages", "error", err) })

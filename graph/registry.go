@@ -18,7 +18,7 @@ const (
 	KindSink   Kind = "sink"
 )
 
-// Component is a [Source], [Stage] or [Sink].
+// Component is a [Source], [Stage], [Sink] or [RemoteSink].
 type Component interface {
 	declare() *declaration
 }

@@ -46,6 +46,9 @@ type Running struct {
 	wiring           atomic.Pointer[wiring]
 	statuses, tapped *outlet
 	tappedTypes      []reflect.Type
+	relays           relays
+	// keeps says that DataDir outlasts the run.
+	keeps bool
 
 	// changing is held while sources are started or replaced, and guards feeds.
 	changing sync.Mutex

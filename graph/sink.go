@@ -38,6 +38,9 @@ type SinkEnv struct {
 	// Publish keeps an event on disk until NATS has stored it. It is not nil if
 	// the sink declares UsesNATS.
 	Publish func(*stream.Event) error
+
+	run  *Running
+	name string
 }
 
 func (d Sink[S, In]) declare() *declaration {
@@ -57,4 +60,7 @@ func (d Sink[S, In]) declare() *declaration {
 type writer struct {
 	write func(any) error
 	close func() error
+	// statuses asks for the cameras' too. waiting, if set, counts what write has taken and not yet delivered.
+	statuses bool
+	waiting  func() int
 }

@@ -40,12 +40,15 @@ func (r *Running) wire(p *Pipeline, old *wiring) (*wiring, error) {
 			return nil, errors.Join(fmt.Errorf("%s: %w", sink.id, err), closeOutlets(w.without(old)))
 		}
 		w.outlets = append(w.outlets, o)
+		if o.writer.statuses {
+			w.edges[statusEdge] = append(w.edges[statusEdge], o)
+		}
 		for _, from := range sink.from {
 			w.edges[from.id] = append(w.edges[from.id], o)
 		}
 	}
 	if r.statuses != nil {
-		w.outlets, w.edges[statusEdge] = append(w.outlets, r.statuses), []*outlet{r.statuses}
+		w.outlets, w.edges[statusEdge] = append(w.outlets, r.statuses), append(w.edges[statusEdge], r.statuses)
 	}
 	if r.tapped != nil {
 		w.outlets = append(w.outlets, r.tapped)
@@ -67,7 +70,7 @@ func (r *Running) openSink(sink *node, old *wiring) (*outlet, error) {
 			return o, nil
 		}
 	}
-	env := &SinkEnv{Log: r.log.With("sink", sink.name), NATS: r.nats}
+	env := &SinkEnv{Log: r.log.With("sink", sink.name), NATS: r.nats, run: r, name: sink.name}
 	if r.outbox != nil {
 		env.Publish = r.outbox.Add
 	}
