@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -13,12 +14,14 @@ import (
 	"github.com/streamrec/streamrec/stream"
 )
 
-// The buckets' names carry the format's version. Both hold entries as JSON.
+// The buckets' names carry the format's version. All hold entries as JSON.
 var (
 	// waitingBucket has the undelivered messages, by a number that rises.
 	waitingBucket = []byte("waiting.1")
 	// openBucket has the last message of each event without an end, by its id.
 	openBucket = []byte("open.1")
+	// sentBucket has the messages that a server may not have synced yet, by receipt.
+	sentBucket = []byte("sent.1")
 )
 
 type entry struct {
@@ -37,6 +40,8 @@ type message struct {
 	event *stream.Event
 	// late and stored are guarded by the outbox's lock.
 	late, stored bool
+	// receipt is set once an external server has acknowledged it.
+	receipt receipt
 }
 
 // journal is the outbox's file. Each transaction is synced before it returns.
@@ -64,7 +69,8 @@ func openJournal(path string) (j *journal, waiting []*message, err error) {
 	err = j.db.Update(func(tx *bbolt.Tx) error {
 		queue, err1 := tx.CreateBucketIfNotExists(waitingBucket)
 		open, err2 := tx.CreateBucketIfNotExists(openBucket)
-		if err := errors.Join(err1, err2); err != nil {
+		_, err3 := tx.CreateBucketIfNotExists(sentBucket)
+		if err := errors.Join(err1, err2, err3); err != nil {
 			return err
 		}
 		var ends []entry
@@ -139,7 +145,11 @@ func (j *journal) write(added, delivered []*message) error {
 	keys := make([]uint64, len(added))
 	err := j.db.Update(func(tx *bbolt.Tx) (err error) {
 		for _, m := range delivered {
-			if err := tx.Bucket(waitingBucket).Delete(keyBytes(m.key)); err != nil {
+			queue, key := tx.Bucket(waitingBucket), keyBytes(m.key)
+			if value := queue.Get(key); value != nil && m.receipt.Sequence > 0 {
+				err = tx.Bucket(sentBucket).Put(m.receipt.key(), slices.Clone(value))
+			}
+			if err := errors.Join(err, queue.Delete(key)); err != nil {
 				return err
 			}
 		}

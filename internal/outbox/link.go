@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/internal/bus"
@@ -28,6 +29,9 @@ type link struct {
 	bus      *bus.Bus
 	settings config.NATS
 	log      *slog.Logger
+
+	// logs keeps a stream that flaps from flooding the log.
+	logs *rate.Limiter
 
 	probing sync.Mutex
 	// offer is nil until the server has been asked what it offers.
@@ -57,7 +61,7 @@ func (l *link) err() error {
 // fail logs the first failure of an outage.
 func (l *link) fail(ctx context.Context, err error) error {
 	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-		if l.failure.Swap(new(fmt.Errorf("NATS does not store events: %w", err))) == nil {
+		if l.failure.Swap(new(fmt.Errorf("NATS does not store events: %w", err))) == nil && l.logs.Allow() {
 			l.log.Warn("NATS does not store events, so they wait here", "error", err)
 		}
 	}
@@ -95,7 +99,7 @@ func (l *link) check(ctx context.Context) error {
 		return l.fail(ctx, err)
 	default:
 		c := s.CachedInfo().Config
-		if is.window = c.Duplicates; was == nil || was.plain || failed {
+		if is.window = c.Duplicates; was == nil || was.plain || failed && l.logs.Allow() {
 			l.log.Info("events are stored", "stream", c.Name, "replicas", c.Replicas, "age", c.MaxAge.String(), "mib", c.MaxBytes>>20)
 		}
 	}
@@ -118,30 +122,32 @@ func (l *link) lacksJetStream(err error) bool {
 }
 
 // publish returns once the stream has the message, or a plain server has passed it on.
-func (l *link) publish(ctx context.Context, m *nats.Msg) error {
+// Only an external stream gives a receipt: the embedded one has synced.
+func (l *link) publish(ctx context.Context, m *nats.Msg) (r receipt, err error) {
 	if l.offer.Load() == nil {
 		_ = l.check(ctx) // whatever the stream's state, subscribers should hear of the event
 	}
 	o := l.offer.Load()
 	if o == nil || !l.bus.IsConnected() {
-		return errAway
+		return r, errAway
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	if !o.plain {
-		_, err := l.bus.JetStream.PublishMsg(ctx, m, jetstream.WithRetryAttempts(0))
-		return l.fail(ctx, err)
+		var ack *jetstream.PubAck
+		if ack, err = l.bus.JetStream.PublishMsg(ctx, m, jetstream.WithRetryAttempts(0)); err == nil && !l.bus.Embedded() {
+			r = receipt{time.Now().UnixNano(), ack.Sequence}
+		}
+	} else if err = l.bus.PublishMsg(m); err == nil {
+		err = l.bus.FlushWithContext(ctx)
 	}
-	if err := l.bus.PublishMsg(m); err != nil {
-		return l.fail(ctx, err)
-	}
-	return l.fail(ctx, l.bus.FlushWithContext(ctx))
+	return r, l.fail(ctx, err)
 }
 
 // replay is eventlog.Replay, where there is a stream.
-func (l *link) replay(ctx context.Context, since time.Time, fn func(*eventlog.Stored) error) error {
+func (l *link) replay(ctx context.Context, q eventlog.Query, fn func(*eventlog.Stored) error) error {
 	if l.offer.Load().plain {
 		return nil
 	}
-	return l.fail(ctx, eventlog.Replay(ctx, l.bus.Conn, eventlog.Query{Since: since}, fn))
+	return eventlog.Replay(ctx, l.bus.Conn, q, fn)
 }

@@ -62,7 +62,8 @@ type Outbox struct {
 // events wait in memory: a bad disk must not stop the alerts.
 func Open(path string, b *bus.Bus, settings config.NATS, log *slog.Logger) *Outbox {
 	o := &Outbox{
-		log: log, link: &link{bus: b, settings: settings, log: log.With("nats", b.URL)}, seldom: rate.Sometimes{Interval: time.Minute},
+		log: log, seldom: rate.Sometimes{Interval: time.Minute},
+		link:  &link{bus: b, settings: settings, log: log.With("nats", b.URL), logs: rate.NewLimiter(rate.Every(time.Minute), 6)},
 		added: make(chan *message, batchSize), delivered: make(chan *message, batchSize), recorded: make(chan struct{}),
 		threads: map[string]*thread{},
 	}

@@ -229,6 +229,34 @@ func TestAServerWithoutJetStreamGetsPlainPublishes(t *testing.T) {
 	}
 }
 
+func TestWhatAServerLosesAfterAcknowledgingIsSentAgain(t *testing.T) {
+	s := testnats.Start(t)
+	r := newRig(t, s.URL)
+	r.start()
+	r.action("a")
+	r.expectStored("a.0 a.1")
+	must(t, r.stop())
+	events, err := r.bus.JetStream.Stream(t.Context(), eventlog.Name)
+	must(t, err)
+	must(t, events.DeleteMsg(t.Context(), 2))
+	s.Stop()
+	r.await(false)
+	r.start()
+	s.Resume()
+	r.await(true)
+	testnats.Await(t, "the lost end", func() bool { return len(r.stored()) == 2 })
+	if stored := r.expectStored("a.0 a.1"); !stored[1].Late {
+		t.Error("it is not marked late")
+	}
+
+	for before, want := range []int{2, 0} {
+		must(t, r.journal.clearSent(time.Now().Add(time.Duration(before-1)*time.Hour)))
+		if kept, _, err := r.journal.sent(); err != nil || len(kept) != want {
+			t.Errorf("%d receipts are kept, want %d: %v", len(kept), want, err)
+		}
+	}
+}
+
 func TestADeletedStreamIsMadeAgain(t *testing.T) {
 	r := newRig(t, testnats.Start(t).URL)
 	r.start()
@@ -236,7 +264,9 @@ func TestADeletedStreamIsMadeAgain(t *testing.T) {
 	r.expectStored("a.0 a.1")
 	must(t, r.bus.JetStream.DeleteStream(t.Context(), eventlog.Name))
 	r.action("b")
-	r.expectStored("b.0 b.1")
+	if stored := r.stored(); len(stored) < 2 || stored[len(stored)-1].MessageID() != "b.1" {
+		t.Errorf("stored %+v", stored)
+	}
 }
 
 func TestAnOversizedMessageHoldsUpNoOther(t *testing.T) {

@@ -4,17 +4,19 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/streamrec/streamrec/internal/bus"
 	"github.com/streamrec/streamrec/internal/eventlog"
+	"github.com/streamrec/streamrec/stream"
 )
 
 const (
 	// LateAfter is the wait that makes a message late, even if nothing failed.
 	LateAfter = 2 * time.Second
-	// retryEvery paces the backlog. nats.go spreads the reconnections themselves.
+	// retryEvery is the least pause between two passes over the backlog.
 	retryEvery = 250 * time.Millisecond
 	// clockSlack is how far the server's clock may be behind ours: a wrong time zone.
 	clockSlack = 24 * time.Hour
@@ -84,7 +86,7 @@ func (o *Outbox) sendThread(t *thread) bool {
 	return true
 }
 
-// send needs the lock, and lets go of it meanwhile. It gives up a message that can never be sent.
+// send needs the lock, and lets go of it meanwhile.
 func (o *Outbox) send(m *message) error {
 	stored, late := m.stored, m.late || time.Since(m.time) > LateAfter
 	if !stored && o.unsure(m) {
@@ -93,25 +95,31 @@ func (o *Outbox) send(m *message) error {
 	o.mu.Unlock()
 	defer o.mu.Lock()
 	if !stored {
-		event, err := o.journal.load(m)
-		event.Late = event.Late || late
-		var msg *nats.Msg
-		if err == nil {
-			msg, err = eventlog.Message(&event)
-		}
-		if err == nil {
-			err = o.link.publish(o.ctx, msg)
-			if err != nil && !errors.Is(err, nats.ErrMaxPayload) && !bus.IsCode(err, server.JSStreamMessageExceedsMaximumErr) {
+		if event, err := o.journal.load(m); err != nil {
+			o.log.Error("an event cannot be read from disk, and is lost", "id", m.id, "seq", m.seq, "error", err)
+		} else {
+			event.Late = event.Late || late
+			if m.receipt, err = o.publish(&event); err != nil {
 				return err
 			}
-		}
-		if err != nil {
-			o.log.Error("an event cannot be sent, and is lost", "id", m.id, "seq", m.seq, "camera", event.Camera, "error", err)
 		}
 	}
 	o.delivered <- m
 	o.waiting.Add(-1)
 	return nil
+}
+
+// publish gives up a message that can never be sent. Its error is one that may pass.
+func (o *Outbox) publish(e *stream.Event) (receipt, error) {
+	m, err := eventlog.Message(e)
+	if err == nil {
+		var r receipt
+		if r, err = o.link.publish(o.ctx, m); !errors.Is(err, nats.ErrMaxPayload) && !bus.IsCode(err, server.JSStreamMessageExceedsMaximumErr) {
+			return r, err
+		}
+	}
+	o.log.Error("an event cannot be sent, and is lost", "id", e.ID, "seq", e.Seq, "camera", e.Camera, "error", err)
+	return receipt{}, nil
 }
 
 // unsure says whether an earlier attempt at m may have left the stream's
@@ -122,18 +130,24 @@ func (o *Outbox) unsure(m *message) bool {
 }
 
 func (o *Outbox) sendBacklog() {
-	ticker := time.NewTicker(retryEvery)
-	defer ticker.Stop()
-	for {
-		if o.link.check(o.ctx) == nil && o.search() == nil {
-			for t := o.unpark(); t != nil && o.sendThread(t); {
-				t = o.unpark()
+	pause := &backoff.ExponentialBackOff{InitialInterval: retryEvery, RandomizationFactor: 0.2, Multiplier: 1.5, MaxInterval: 10 * time.Second}
+	for r := (rechecker{Outbox: o}); ; {
+		done := o.link.check(o.ctx) == nil && r.recheck() == nil && o.search() == nil
+		for done {
+			t := o.unpark()
+			if t == nil {
+				break
 			}
+			done = o.sendThread(t)
+		}
+		// Plain subscribers hear each attempt that the stream refuses, so those grow rarer.
+		if done || !o.link.bus.IsConnected() {
+			pause.Reset()
 		}
 		select {
 		case <-o.ctx.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(pause.NextBackOff()):
 		}
 	}
 }
@@ -167,7 +181,7 @@ func (o *Outbox) search() error {
 	if oldest.Equal(began) {
 		return nil
 	}
-	err := o.link.replay(o.ctx, oldest.Add(-clockSlack), func(s *eventlog.Stored) error {
+	err := o.link.replay(o.ctx, eventlog.Query{Since: oldest.Add(-clockSlack)}, func(s *eventlog.Stored) error {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		if t := o.threads[s.Event.ID]; t != nil {
@@ -182,5 +196,5 @@ func (o *Outbox) search() error {
 		o.checked = began
 		o.mu.Unlock()
 	}
-	return err
+	return o.link.fail(o.ctx, err)
 }
