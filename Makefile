@@ -1,6 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 
-.PHONY: build demo test lint generate starter clean bin/streamrec bin/streamrec-cv
+.PHONY: build demo test test-avx512 lint generate starter clean bin/streamrec bin/streamrec-cv
 
 build: bin/streamrec bin/streamrec-cv
 
@@ -19,6 +19,10 @@ test:
 	@scripts/need ffmpeg cc opencv
 	$(MAKE) --no-print-directory build
 	CGO_ENABLED=1 go test -race ./...
+
+# Tests the AVX-512 kernels in an emulator, for machines that would skip them.
+test-avx512:
+	scripts/test-avx512
 
 # Takes golangci-lint from PATH if that is the pinned version, and otherwise builds it.
 lint:
