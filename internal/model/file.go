@@ -127,7 +127,9 @@ func (m *Model) Encode() ([]byte, error) {
 		return nil, fmt.Errorf("the model would take more than %d MB", MaxSize>>20)
 	}
 	h := header{[16]byte([]byte(magic)), Version, uint32(len(body)), sha256.Sum256(body)}
-	m.ID = h.id()
+	if id := h.id(); m.ID != id { // a model that is in use is only read
+		m.ID = id
+	}
 	var file bytes.Buffer
 	err = binary.Write(&file, binary.BigEndian, h)
 	file.Write(body)
