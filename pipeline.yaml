@@ -4,6 +4,8 @@
 
 # model: site.model            # from "streamrec train"; without it, the starter model
 
+# record: true                 # keep a snapshot and a clip of each event, for the page
+
 # nats:
 #   url: nats://10.0.0.5:4222  # without it, an embedded server on 127.0.0.1:4222
 

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/model"
 )
 
 // Attachment is a service beside a live pipeline's stages, such as the operator's page.
@@ -96,4 +97,11 @@ func (r *Running) PageURL() string {
 }
 
 // Model returns the model of the cameras that name none of their own, before any Adjustments.
-func (r *Running) Model() *Model { return r.current().general.model }
+func (r *Running) Model() *Model {
+	if m := r.current().general.model; m != nil {
+		return m
+	}
+	// Where every camera names its own, the general one need not be readable.
+	starter, _ := model.Starter()
+	return starter
+}

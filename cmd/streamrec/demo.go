@@ -20,6 +20,7 @@ import (
 	"github.com/streamrec/streamrec/internal/bus"
 	"github.com/streamrec/streamrec/internal/framemsg"
 	"github.com/streamrec/streamrec/internal/synthetic"
+	"github.com/streamrec/streamrec/internal/web"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -27,18 +28,33 @@ const (
 	demoClipsPerLabel = 20
 	// demoPipeline takes free ports, so that the demo runs beside a real streamrec.
 	demoPipeline = `{nats: {listen: "127.0.0.1:0"}, listen: "off"}`
+	// servedPipeline takes the seed. Its footage is small, and goes with the temporary folder.
+	servedPipeline = `
+nats: {listen: "127.0.0.1:0"}
+record: true
+footage: {max_size: 100MB, min_free: 200MB}
+sources:
+  lobby: {type: synthetic, seed: %[1]d1, actions: [fight, pass, fall]}
+  corridor: {type: synthetic, seed: %[1]d5, actions: [walk, fall, meet, fight]}`
+	demoModel = "demo.model"
 )
 
 func init() { commands = append(commands, newDemoCommand) }
 
 func newDemoCommand() *cobra.Command {
-	var seed uint32
+	var (
+		seed   uint32
+		serve  bool
+		listen string
+	)
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Train on synthetic clips, then detect actions over NATS",
 		Long: `Draw synthetic clips, train a model on them, stream an unseen scene through an
 embedded NATS server, and print the detections that a subscriber receives.
-It needs no camera, data or network, and leaves nothing behind.`,
+It needs no camera, data or network, and leaves nothing behind.
+
+With --serve, it goes on to show two synthetic cameras on the operator's page, until Ctrl-C.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := os.MkdirTemp("", "streamrec-demo-")
@@ -46,15 +62,33 @@ It needs no camera, data or network, and leaves nothing behind.`,
 				return err
 			}
 			defer os.RemoveAll(dir)
-			return runDemo(cmd.Context(), cmd.OutOrStdout(), dir, uint64(seed))
+			if err := runDemo(cmd.Context(), cmd.OutOrStdout(), dir, uint64(seed)); err != nil || !serve {
+				return err
+			}
+			return serveDemo(cmd.Context(), cmd.OutOrStdout(), filepath.Join(dir, demoModel), listen, seed)
 		},
 	}
 	cmd.Flags().Uint32Var(&seed, "seed", 1, "the `number` that chooses the rooms and the figures")
+	cmd.Flags().BoolVar(&serve, "serve", false, "then serve the operator's page")
+	cmd.Flags().StringVar(&listen, "listen", config.DefaultListen, "the `address` of that page")
 	return cmd
 }
 
+func serveDemo(ctx context.Context, w io.Writer, model, listen string, seed uint32) error {
+	p, err := streamrec.Parse(fmt.Sprintf(servedPipeline, seed), graph.Options{ModelPath: model, Listen: listen, Attach: web.Attach})
+	if err != nil {
+		return err
+	}
+	running, err := p.Start(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "\nTwo synthetic cameras are live at %s. Ctrl-C ends the demo, and discards what it recorded.\n", running.PageURL())
+	return running.Wait()
+}
+
 func runDemo(ctx context.Context, w io.Writer, dir string, seed uint64) error {
-	clips, model := filepath.Join(dir, "clips"), filepath.Join(dir, "demo.model")
+	clips, model := filepath.Join(dir, "clips"), filepath.Join(dir, demoModel)
 	fmt.Fprintf(w, "1. Drawing %d synthetic clips for each of the labels %v.\n", demoClipsPerLabel, synthetic.Labels)
 	if err := synthetic.WriteSet(ctx, clips, demoClipsPerLabel, seed); err != nil {
 		return err
@@ -65,7 +99,7 @@ func runDemo(ctx context.Context, w io.Writer, dir string, seed uint64) error {
 	if err != nil {
 		return err
 	}
-	train := exec.CommandContext(ctx, self, "train", "clips", "-o", "demo.model")
+	train := exec.CommandContext(ctx, self, "train", "clips", "-o", demoModel)
 	train.Dir, train.Stdout, train.Stderr = dir, w, os.Stderr
 	if err := train.Run(); err != nil {
 		return fmt.Errorf("training: %w", err)

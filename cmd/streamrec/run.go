@@ -14,6 +14,7 @@ import (
 	"github.com/streamrec/streamrec"
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/annotate"
+	"github.com/streamrec/streamrec/internal/web"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -46,6 +47,7 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 			if annotated != "" {
 				options.Preset = annotate.Preset
 			}
+			options.Attach = web.Attach
 			load := func() (*graph.Pipeline, error) { return streamrec.Load(path, options) }
 			p, err := load()
 			if err != nil {
@@ -69,7 +71,7 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 	flags.StringVarP(&path, "config", "c", "", "the pipeline `file`")
 	flags.StringVar(&options.ModelPath, "model", "", "the model `file` for every camera (default: the pipeline's, or the starter model)")
 	flags.StringVar((*string)(&options.NATS), "nats", "", "an external NATS server's `URL` (default: an embedded server, with live sources)")
-	flags.StringVar(&options.Listen, "listen", "", "the `address` of /healthz and /metrics, or off (default: 127.0.0.1:8420, with live sources)")
+	flags.StringVar(&options.Listen, "listen", "", "the `address` of the page, /healthz and /metrics, or off (default: 127.0.0.1:8420, with live sources)")
 	flags.StringVar(&options.DataDir, "data-dir", "", "the `folder` where events are kept (default: ~/.local/state/streamrec, with live sources)")
 	flags.StringVar(&options.Worker, "worker", "", "this process's `name` in a cluster (default: the machine's)")
 	flags.BoolVar(&out.json, "json", false, "print one JSON object to a line")
@@ -116,7 +118,7 @@ func runLive(ctx context.Context, p *graph.Pipeline, load func() (*graph.Pipelin
 		return err
 	}
 	slog.Info("running", "sources", len(p.Names(graph.KindSource)), "sinks", strings.Join(p.Names(graph.KindSink), ","),
-		"nats", r.NATSURL, "subjects", stream.DetectionsFilter("", ""), "data", r.DataDir, "http", r.HTTPAddr)
+		"nats", r.NATSURL, "subjects", stream.DetectionsFilter("", ""), "data", r.DataDir, "http", r.HTTPAddr, "page", r.PageURL())
 	for {
 		select {
 		case <-r.Done():

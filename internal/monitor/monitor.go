@@ -46,10 +46,11 @@ type Monitor struct {
 
 // Start answers requests for the cameras that it is given to Observe.
 func Start(conn *nats.Conn, a *archive.Archive, log *slog.Logger) *Monitor {
-	ctx, abandon := context.WithCancel(context.Background())
+	ctx, abandon := context.WithCancelCause(context.Background())
 	m := &Monitor{
 		archive: a, log: log, cameras: map[string]*camera{}, seldom: rate.Sometimes{Interval: time.Minute},
-		snapshots: make(chan job, maxJobs), clips: make(chan job, maxJobs), closing: make(chan struct{}), abandon: abandon,
+		snapshots: make(chan job, maxJobs), clips: make(chan job, maxJobs), closing: make(chan struct{}),
+		abandon: func() { abandon(errStopped) },
 	}
 	var err error
 	if m.requests, err = conn.Subscribe(subjectPrefix+"*", m.answer); err != nil {

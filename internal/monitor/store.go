@@ -25,6 +25,7 @@ const (
 )
 
 var (
+	errStopped   = errors.New("streamrec was stopped before it was ready")
 	errBacklog   = errors.New("too much footage waits to be stored")
 	errNoMasks   = errors.New("the masks are not yet read from JetStream, so no picture is shown or stored")
 	errNoFootage = errors.New("the camera has sent no pictures to keep; watch it for a few seconds first")

@@ -3,6 +3,7 @@ package video
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -138,7 +139,7 @@ func writeMP4(ctx context.Context, dir string, args []string, stdin *os.File) ([
 	}
 	_ = syscall.Setpriority(syscall.PRIO_PGRP, c.pid, clipNiceness) // it may be nicer already, or gone
 	if err := c.wait(); err != nil {
-		return nil, errors.Join(context.Cause(ctx), c.complaints.explain(fmt.Errorf("ffmpeg could not write the clip (%w)", err)))
+		return nil, cmp.Or(context.Cause(ctx), c.complaints.explain(fmt.Errorf("ffmpeg could not write the clip (%w)", err)))
 	}
 	return os.ReadFile(path)
 }
