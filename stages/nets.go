@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"maps"
 	"os"
 	"regexp"
@@ -18,6 +19,7 @@ type netSettings struct {
 	File     config.Path `yaml:"file" doc:"The ONNX file. Training copies it into the model." is:"required"`
 	Layers   []string    `yaml:"layers" doc:"The layers to pool, by OpenCV's names. The first of net N gives the descriptors N1_st and N1_ch." is:"required"`
 	Temporal bool        `yaml:"temporal" doc:"The net sees 10 stacked flow fields, and not a frame."`
+	Side     int         `yaml:"side" doc:"Resize the input to a square of so many pixels, for a net that takes only one size. 0 keeps the frame's size." min:"0" max:"2160"`
 	Mean     float32     `yaml:"mean" doc:"What to subtract from the input, which runs from 0 to 255."`
 	Scale    float32     `yaml:"scale" doc:"What to multiply the input by after that. 0 means 1."`
 }
@@ -47,7 +49,7 @@ func (s netSet) load(m *graph.Model) (nets []convnet.Net, err error) {
 		n := s[name]
 		net := convnet.Net{
 			Name: name, Source: fmt.Sprintf("nets.%s: %s", name, n.File),
-			Layers: n.Layers, Temporal: n.Temporal, Mean: n.Mean, Scale: cmp.Or(n.Scale, 1),
+			Layers: n.Layers, Temporal: n.Temporal, Size: image.Pt(n.Side, n.Side), Mean: n.Mean, Scale: cmp.Or(n.Scale, 1),
 		}
 		if m == nil {
 			if net.ONNX, err = os.ReadFile(string(n.File)); err != nil {

@@ -5,6 +5,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"image"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -62,11 +64,15 @@ func (s *service) Forward(r cv.ForwardRequest, maps *[]cv.Blob) error {
 	if r.Net < 0 || r.Net >= len(s.nets.loaded) || len(in.Data) != 4*in.Channels*in.Height*in.Width {
 		return errors.New("no such network, or an input of the wrong size")
 	}
+	if r.Size != (image.Point{}) {
+		in = resized(in, r.Size)
+	}
 	input, err := gocv.NewMatWithSizesFromBytes([]int{1, in.Channels, in.Height, in.Width}, gocv.MatTypeCV32F, in.Data)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
+	defer runtime.KeepAlive(in.Data) // which input only points to
 	n := s.nets.loaded[r.Net]
 	n.SetInput(input, "")
 	for i, out := range n.ForwardLayers(n.layers) {
@@ -78,4 +84,18 @@ func (s *service) Forward(r cv.ForwardRequest, maps *[]cv.Blob) error {
 		}
 	}
 	return err
+}
+
+func resized(b cv.Blob, size image.Point) cv.Blob {
+	out := cv.Blob{Channels: b.Channels, Height: size.Y, Width: size.X}
+	from, to := gocv.NewMatWithSize(b.Height, b.Width, gocv.MatTypeCV32F), gocv.NewMat()
+	defer from.Close()
+	defer to.Close()
+	pixels, _ := from.DataPtrUint8() // It fails only for a Mat with gaps between its rows.
+	for plane := range slices.Chunk(b.Data, len(pixels)) {
+		copy(pixels, plane)
+		gocv.Resize(from, &to, size, 0, 0, gocv.InterpolationArea)
+		out.Data = append(out.Data, to.ToBytes()...)
+	}
+	return out
 }

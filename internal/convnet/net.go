@@ -4,6 +4,7 @@ package convnet
 
 import (
 	"fmt"
+	"image"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ type Net struct {
 	Layers       []string
 	// Temporal nets see stacked flow, and the others a frame.
 	Temporal bool
+	// Size is that of its input, or zero for the frame's.
+	Size image.Point
 	// An input's values run from 0 to 255, less Mean, times Scale.
 	Mean, Scale float32
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"image"
 	"slices"
 	"time"
 
@@ -100,9 +101,10 @@ func (p *Pooler) forward(ctx context.Context, maps *[]featureMap, mirrored bool)
 	*maps = (*maps)[:0]
 	for i, n := range p.nets {
 		input := n.input(p.last, p.flows, mirrored)
-		blobs, err := p.helper.Forward(ctx, cv.ForwardRequest{Net: p.ids[i], Input: input})
+		blobs, err := p.helper.Forward(ctx, cv.ForwardRequest{Net: p.ids[i], Input: input, Size: n.Size})
 		if err != nil {
-			return fmt.Errorf("%s: on %d channels of %d×%d: %w", n.Source, input.Channels, input.Width, input.Height, err)
+			size := cmp.Or(n.Size, image.Pt(input.Width, input.Height))
+			return fmt.Errorf("%s: on %d channels of %d×%d: %w", n.Source, input.Channels, size.X, size.Y, err)
 		}
 		for layer, blob := range blobs {
 			*maps = slices.Grow(*maps, 1)[:len(*maps)+1]

@@ -1,6 +1,7 @@
 package convnet
 
 import (
+	"image"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,6 +78,13 @@ func TestBothNormalisationsAndTheMirroredPass(t *testing.T) {
 	}
 	expect(t, "plain", b.Descriptors, 1e-5, 40.0/200, 50.0/100, (0.25+1)/2, (1+1.0/3)/2)
 	expect(t, "mirrored", b.Mirrored, 1e-5, 50.0/100, 40.0/200, (1+1.0/3)/2, (0.25+1)/2)
+
+	halved := columns
+	halved.Size = image.Pt(width/2, height/2)
+	if b, err = pool(t, []Net{halved}, 0.4, stripes(20, 80)); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, "with the stripes blended", b.Descriptors, 1e-5, 50.0/150, 50.0/150, 1, 1)
 }
 
 // ripples moves right by 2 pixels and down by 1 in each frame.

@@ -94,6 +94,8 @@ type NetRequest struct {
 type ForwardRequest struct {
 	Net   int
 	Input Blob
+	// Size, unless it is zero, is what the input is resized to.
+	Size image.Point
 }
 
 // Blob holds Channels planes of float32, in the machine's byte order.

@@ -165,8 +165,8 @@ func (r *listReader) finish(lists string) (*Set, error) {
 	if len(r.Clips) == 0 {
 		r.faults = append(r.faults, fmt.Errorf("%s: the lists name no clip", lists))
 	}
-	if faults := append(r.faults, r.checkClips()...); len(faults) > 0 {
-		return nil, join(faults)
+	if err := join(append(r.faults, r.checkClips()...)); err != nil {
+		return nil, err
 	}
 	return r.Set, nil
 }

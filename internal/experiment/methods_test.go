@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ import (
 
 // smallLoader gives the default pipeline with small frames and codebooks, and then settings such as "flip.method=eig".
 func smallLoader(preset string, settings ...string) experiment.Loader {
-	set := map[string]string{"prepare.height": "96", "parts.dim": "8", "parts.gaussians": "8", "parts.weighted": "false"}
+	set := map[string]string{"prepare.height": "96", "trajectories.budget": "100", "parts.dim": "8", "parts.gaussians": "8", "parts.weighted": "false"}
 	for _, s := range settings {
 		key, value, _ := strings.Cut(s, "=")
 		set[key] = value
@@ -65,14 +66,15 @@ func TestMethods(t *testing.T) {
 	with := func(load experiment.Loader) *experiment.Experiment {
 		return &experiment.Experiment{Set: must(dataset.Read(dir))(t), Pipeline: load, Seed: 1}
 	}
-	// stored trains a model, and tests it from its file with no setting given.
-	stored := func(t *testing.T, load experiment.Loader) (path string, plain, mirrored *experiment.Report) {
-		path = filepath.Join(t.TempDir(), "a.model")
-		must(0, must(with(load).Train(t.Context()))(t).Save(path))(t)
-		e, m := with(smallLoader("fast")), must(model.Load(path))(t)
-		plain = must(e.Test(t.Context(), m))(t)
-		e.Mirror = true
-		return path, plain, must(e.Test(t.Context(), m))(t)
+	// stored trains a model on the middle clips, and tests it there from its file with no setting given.
+	stored := func(t *testing.T, load experiment.Loader) (path string, test func(mirror bool) *experiment.Report) {
+		path, e := filepath.Join(t.TempDir(), "a.model"), with(load)
+		e.Set.Clips = e.Set.Clips[2:6]
+		must(0, must(e.Train(t.Context()))(t).Save(path))(t)
+		return path, func(mirror bool) *experiment.Report {
+			e.Pipeline, e.Mirror = smallLoader("fast"), mirror
+			return must(e.Test(t.Context(), must(model.Load(path))(t)))(t)
+		}
 	}
 
 	t.Run("compare", func(t *testing.T) {
@@ -80,24 +82,23 @@ func TestMethods(t *testing.T) {
 		for _, method := range []string{"none", "flow", "mi-sift", "geig", "augment"} {
 			variants = append(variants, experiment.Variant{Name: method, Pipeline: smallLoader("fast", "flip.method="+method, "flip.descriptors=[hof]")})
 		}
-		e := with(variants[3].Pipeline)
-		alone := must(e.CrossValidate(t.Context(), 2))(t)
+		e := with(nil)
 		e.Mirror = true
-		results := must(e.Compare(t.Context(), 2, variants))(t).Variants
+		results := must(e.Compare(t.Context(), 2, append(variants, variants[3])))(t).Variants
 		for _, r := range results {
 			if gap := scoreGap(r.Report, r.Mirrored); (gap < 0.01) != (r.Name != "none") || r.Figure.Low > r.Figure.Value || r.Figure.Value < 0.75 {
 				t.Errorf("%s: %+v, and mirroring moves a score by %.3f", r.Name, r.Figure, gap)
 			}
 		}
-		if !reflect.DeepEqual(alone.Predictions, results[3].Report.Predictions) {
-			t.Error("a variant does otherwise among others than alone")
+		if !reflect.DeepEqual(results[5].Report.Predictions, results[3].Report.Predictions) {
+			t.Error("a variant depends on those before it")
 		}
 	})
 
 	t.Run("the reference preset is stored", func(t *testing.T) {
 		cvtest.Install(t)
-		if _, plain, _ := stored(t, smallLoader("reference")); plain.Accuracy < 0.85 {
-			t.Errorf("accuracy %g on its own clips", plain.Accuracy)
+		if _, test := stored(t, smallLoader("reference", "flip.descriptors=[mbhx]")); test(false).Accuracy < 1 {
+			t.Error("the model does not know its own clips")
 		}
 	})
 
@@ -107,13 +108,14 @@ func TestMethods(t *testing.T) {
 		must(0, os.WriteFile(onnx, nettest.Convolution(3, 8, func(filter, _, column int) float32 { return float32(column*filter - 3) }), 0o600))(t)
 		nets := fmt.Sprintf("trajectories.nets={net: {file: %q, layers: [%s]}}", onnx, nettest.Layer)
 		settings := []string{nets, "flip.descriptors=[hof, net1_st, net1_ch]", "flip.methods={net1_st: learn, hof: eig}"}
-		path, plain, mirrored := stored(t, smallLoader("fast", settings...))
-		if gap := scoreGap(plain, mirrored); gap > 0.05 || plain.Accuracy < 0.85 {
+		path, test := stored(t, smallLoader("fast", settings...))
+		plain := test(false)
+		if gap := scoreGap(plain, test(true)); gap > 0.05 || plain.Accuracy < 0.85 {
 			t.Errorf("accuracy %g, and mirroring moves a score by %.3f", plain.Accuracy, gap)
 		}
 
 		other := with(smallLoader("fast", append(settings, "flip.reuse="+path, "flip.method=none")...))
-		other.Set.Clips = other.Set.Clips[2:6]
+		other.Set.Clips = slices.Delete(other.Set.Clips, 2, 6)
 		lender, borrower := must(model.Load(path))(t), must(other.Train(t.Context()))(t)
 		if len(lender.Forms) != 1 || !reflect.DeepEqual(lender.Forms, borrower.Forms) || !lender.MirrorPass || borrower.MirrorPass {
 			t.Errorf("transforms %v and %v, mirrored passes %v and %v", lender.Forms, borrower.Forms, lender.MirrorPass, borrower.MirrorPass)
@@ -129,6 +131,7 @@ func TestMethods(t *testing.T) {
 		e.Set.Clips[1].File = filepath.Join(t.TempDir(), "text.mp4")
 		must(0, os.WriteFile(e.Set.Clips[1].File, []byte("no video"), 0o600))(t)
 		e.Set.Clips[7].Start = time.Minute
+		e.Set.Clips = slices.Delete(e.Set.Clips, 2, 6)
 		var phases []string
 		e.Progress = func(phase string, _ int) func() {
 			phases = append(phases, phase)

@@ -48,8 +48,7 @@ func allDecode(ctx context.Context, excerpts []Excerpt) bool {
 		}
 		defer file.Close()
 		files = append(files, file)
-		// The least probing spares decoding a frame twice.
-		inputs = append(inputs, "-protocol_whitelist", "file", "-threads", "1", "-max_pixels", strconv.Itoa(MaxPixels), "-probesize", "32", "-skip_loop_filter", "all")
+		inputs = append(inputs, "-protocol_whitelist", "file", "-threads", "1", "-max_pixels", strconv.Itoa(MaxPixels))
 		if e.Start > 0 {
 			inputs = append(inputs, "-ss", fmt.Sprintf("%dus", e.Start.Microseconds()))
 		}
