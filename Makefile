@@ -1,6 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 
-.PHONY: build demo test test-avx512 lint generate starter clean bin/streamrec bin/streamrec-cv
+.PHONY: build demo test test-avx512 chaos lint generate starter clean bin/streamrec bin/streamrec-cv
 
 build: bin/streamrec bin/streamrec-cv
 
@@ -23,6 +23,11 @@ test:
 # Tests the AVX-512 kernels in an emulator, for machines that would skip them.
 test-avx512:
 	scripts/test-avx512
+
+chaos: bin/streamrec
+	@scripts/need ffmpeg
+	CGO_ENABLED=0 go build -o bin/chaos ./internal/chaos
+	bin/chaos $(ARGS)
 
 # Takes golangci-lint from PATH if that is the pinned version, and otherwise builds it.
 lint:

@@ -8,6 +8,7 @@
 
 # nats:
 #   url: nats://10.0.0.5:4222  # without it, an embedded server on 127.0.0.1:4222
+# cluster: true                # share the cameras with other machines on that server
 
 # A source's name is its camera's name.
 sources:

@@ -32,8 +32,7 @@ type Bus struct {
 }
 
 // Open connects to settings.URL, or else starts the embedded server, which
-// keeps JetStream data in dataDir if that is given. An external server need not
-// be up yet: messages wait in memory until it is.
+// keeps JetStream data in dataDir if that is given. An external server need not be up yet.
 func Open(settings config.NATS, dataDir string, log *slog.Logger, options ...nats.Option) (*Bus, error) {
 	b := &Bus{URL: settings.URL.String()}
 	options = append(options, nats.RetryOnFailedConnect(true))
