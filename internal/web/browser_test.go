@@ -185,9 +185,10 @@ func TestAnOperatorTeachesAFalseAlarmAway(t *testing.T) {
 func TestMasksAndZonesAreDrawnByMouseAndKeyboard(t *testing.T) {
 	t.Parallel()
 	b := openBrowser(t)
-	s := start(t, triggered, graph.Options{})
+	s := start(t, triggered+"access: {users: {anna: {password: twelve-letters, right: administer}}}", graph.Options{})
+	s.user, s.password = "anna", "twelve-letters"
 	s.picture("lobby", s.ticker("lobby"))
-	b.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate(s.PageURL()+"#camera?name=lobby"))
+	b.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate("http://anna:twelve-letters@"+s.HTTPAddr+"#camera?name=lobby"))
 
 	b.press("button", "Draw a mask")
 	box := eval[struct{ X, Y, Width, Height float64 }](b, "document.querySelector('canvas').getBoundingClientRect().toJSON()")

@@ -88,7 +88,11 @@ func start(t testing.TB, pipeline string, options graph.Options) *site {
 	must(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &site{t: t}
-	s.Running, err = p.Start(ctx)
+	// On a busy machine, a run that was stopped may still be closing the data folder.
+	await(t, "the data folder", func() bool {
+		s.Running, err = p.Start(ctx)
+		return err == nil || !strings.Contains(err.Error(), "another streamrec is using it")
+	})
 	s.stop = sync.OnceFunc(func() {
 		cancel()
 		if err := s.Wait(); err != nil {
