@@ -116,7 +116,7 @@ func (t *trial) attempt(ctx context.Context, cameras int, shown []footage, lengt
 	defer s.close()
 	// Starting the decoders is a load of its own, which is given time to pass.
 	var last metrics
-	if err := s.await(15*time.Second, func(m metrics) bool {
+	if err := s.await(25*time.Second, func(m metrics) bool {
 		settled := m.dropped == last.dropped && s.unscored(m, time.Now().Add(-time.Second)) == 0
 		last = m
 		return settled
