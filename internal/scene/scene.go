@@ -26,8 +26,9 @@ func (t *Thumbnail) Sample(pix []byte, width, height int) {
 		var sums [columns]int
 		for j := r * samples; j < (r+1)*samples; j++ {
 			line := pix[(2*j+1)*height/(2*down)*width:][:width]
-			for i, x := range xs {
-				sums[i/samples] += int(line[x])
+			for c := range sums {
+				x := (*[samples]int)(xs[c*samples:])
+				sums[c] += int(line[x[0]]) + int(line[x[1]]) + int(line[x[2]]) + int(line[x[3]])
 			}
 		}
 		for c, sum := range sums {

@@ -112,3 +112,11 @@ func TestMaskPaintsItsPolygonsAndNothingElse(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkSample(b *testing.B) {
+	pix := make([]byte, 320*240)
+	var t Thumbnail
+	for b.Loop() {
+		t.Sample(pix, 320, 240)
+	}
+}
