@@ -15,7 +15,7 @@ func init() {
 	graph.Register(graph.Stage[classifySettings, stream.Window, stream.Scores]{
 		Type:     "classify",
 		Doc:      "Scores each group for each label with the model's linear SVMs, calibrated to 0..1.",
-		Defaults: classifySettings{Cost: 5},
+		Defaults: classifySettings{Cost: 0.5},
 		New: func(_ classifySettings, env *graph.Env) (graph.Processor[stream.Window, stream.Scores], error) {
 			m := env.Model
 			return graph.Func[stream.Window, stream.Scores](func(in *stream.Window, emit func(*stream.Scores)) error {

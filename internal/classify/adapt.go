@@ -12,6 +12,8 @@ const (
 	// adaptedMargin is the log-odds that an example is brought to. It exceeds the usual
 	// calibrated slope, since a taught example is meant to raise its event.
 	adaptedMargin = 5
+	// adaptCost is the C of the SVMs. It is high because a correction must take hold from one clip.
+	adaptCost = 5
 	// newLabelBias is the log-odds of a new label, for vectors unlike any of its examples.
 	newLabelBias = -3
 )
@@ -21,7 +23,7 @@ const (
 // Label i is c's label from[i], or is new where that is negative.
 //
 // The biases stay, so that a correction changes the scores of like vectors only.
-func (c *Classifier) Adapt(ctx context.Context, from []int, examples []Example, cost float32) (*Classifier, error) {
+func (c *Classifier) Adapt(ctx context.Context, from []int, examples []Example) (*Classifier, error) {
 	gram, err := products(ctx, examples, 0)
 	if err != nil {
 		return nil, err
@@ -36,7 +38,7 @@ func (c *Classifier) Adapt(ctx context.Context, from []int, examples []Example, 
 		for i, e := range examples {
 			decisions[i] = (simd.Dot(w, e.Vector) + bias) / adaptedMargin
 		}
-		for i, dual := range solve(gram, examples, decisions, label, Folds, cost) {
+		for i, dual := range solve(gram, examples, decisions, label, Folds, adaptCost) {
 			simd.AddScaled(w, examples[i].Vector, adaptedMargin*dual)
 		}
 		out.Weights[label], out.Bias[label] = w, bias

@@ -14,7 +14,7 @@ import (
 	"github.com/streamrec/streamrec/stream"
 )
 
-// pool averages the scores of a clip's groups and windows, by salience.
+// pool averages the scores of a clip's groups and windows, by squared salience, as training weighs those of an action.
 type pool struct {
 	sums  []float64
 	total float64
@@ -25,10 +25,11 @@ func (p *pool) add(s *stream.Scores) error {
 		p.sums = make([]float64, len(s.Labels))
 	}
 	for _, g := range s.Groups {
+		weight := float64(g.Salience) * float64(g.Salience)
 		for label, score := range g.Scores {
-			p.sums[label] += float64(g.Salience) * float64(score)
+			p.sums[label] += weight * float64(score)
 		}
-		p.total += float64(g.Salience)
+		p.total += weight
 	}
 	return nil
 }

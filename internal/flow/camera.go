@@ -16,99 +16,106 @@ func (c *Camera) At(x, y float32) (u, v float32) {
 }
 
 const (
-	// leastTexture is the summed squared gradient, each way, that gives a tile a flow worth trusting.
-	leastTexture = 64 * 16
-	// The camera is taken to move only if this share of the textured tiles changed, and agree.
+	// leastEdge is the summed squared gradient that gives a window a flow worth trusting.
+	leastEdge = 100
+	// The camera is taken to move only if this share of those windows agree, and by at least leastShift pixels.
 	cameraShare = 0.6
-	cameraAgree = 0.5
+	leastShift  = 0.05
 )
 
-type sample struct{ x, y, u, v float32 }
+// sample is the flow at one place. Along an edge flow cannot be seen, so an error
+// (du, dv) counts as xx·du² + 2·xy·du·dv + yy·dv², where xx + yy = 1.
+type sample struct{ x, y, u, v, xx, xy, yy float32 }
 
 // cameraFit holds the scratch space of the fit.
 type cameraFit struct {
 	samples []sample
-	values  []float32
+	us, vs  []float32
 }
 
-// fit returns the motion that most of the picture shares, or none.
-func (c *cameraFit) fit(u, v *simd.Plane, t *tiles) Camera {
-	textured := c.sample(u, v, t)
-	const leastSamples = 12
-	if len(c.samples) < leastSamples || float32(len(c.samples)) < cameraShare*float32(textured) {
-		return Camera{}
+// fit returns the motion that most of the picture shares, if there is one, from the level above the finest.
+func (c *cameraFit) fit(l *level) (camera Camera, moves bool) {
+	const leastSamples = 20
+	if c.sample(l); len(c.samples) < leastSamples {
+		return Camera{}, false
 	}
-	var camera Camera
-	camera.U[0], camera.V[0] = c.median(func(s sample) float32 { return s.u }), c.median(func(s sample) float32 { return s.v })
-	size := simd.Abs(camera.U[0]) + simd.Abs(camera.V[0])
-	agree := 0
+	camera.U[0], camera.V[0] = median(c.us), median(c.vs)
+	size, agree := simd.Abs(camera.U[0])+simd.Abs(camera.V[0]), 0
 	for _, tolerance := range [...]float32{1, 0.5, 0.25} {
 		camera, agree = c.refit(camera, tolerance*(1+size/2))
 	}
-	if float32(agree) < cameraAgree*float32(textured) {
-		return Camera{}
-	}
-	return camera
+	reach := func(p [3]float32) float32 { return simd.Abs(p[0]) + (simd.Abs(p[1])+simd.Abs(p[2]))*float32(l.u.H)/2 }
+	return camera, float32(agree) >= cameraShare*float32(len(c.samples)) && max(reach(camera.U), reach(camera.V)) >= leastShift
 }
 
-// sample takes the flow at the centre of each textured tile that is active, and counts the textured tiles.
-func (c *cameraFit) sample(u, v *simd.Plane, t *tiles) (textured int) {
-	c.samples = c.samples[:0]
-	stride := t.columns * tileCells * simd.CompareChannels
-	for row := range t.rows {
-		for column, active := range t.active[row*t.columns:][:t.columns] {
-			cells := t.cells[row*tileCells*stride+column*tileCells*simd.CompareChannels:]
-			sum := func(k int) float32 {
-				return (cells[k] + cells[k+simd.CompareChannels]) + (cells[stride+k] + cells[stride+k+simd.CompareChannels])
-			}
-			if sum(simd.TextureX) < leastTexture || sum(simd.TextureY) < leastTexture {
-				continue
-			}
-			textured++
-			if active {
-				x, y := float32(column*tileSide)+(tileSide-1)/2.0, float32(row*tileSide)+(tileSide-1)/2.0
-				flowX, flowY := simd.Sample(u, v, x, y)
-				c.samples = append(c.samples, sample{x - float32(u.W-1)/2, y - float32(u.H-1)/2, flowX, flowY})
+// sample takes the flow at the centre of each tile that has an edge, in pixels of the finest level.
+func (c *cameraFit) sample(l *level) {
+	const side = tileSide / 2
+	c.samples, c.us, c.vs = c.samples[:0], c.us[:0], c.vs[:0]
+	for y := float32(side-1) / 2; y < float32(l.u.H); y += side {
+		for x := float32(side-1) / 2; x < float32(l.u.W); x += side {
+			xx, yy := simd.Sample(l.window[0], l.window[2], x, y)
+			if edge := xx + yy; edge > leastEdge {
+				xy, _ := simd.Sample(l.window[1], l.window[1], x, y)
+				u, v := simd.Sample(l.u, l.v, x, y)
+				c.samples = append(c.samples, sample{2*x - float32(l.u.W-1), 2*y - float32(l.u.H-1), 2 * u, 2 * v, xx / edge, xy / edge, yy / edge})
+				c.us, c.vs = append(c.us, 2*u), append(c.vs, 2*v)
 			}
 		}
 	}
-	return textured
 }
 
-func (c *cameraFit) median(value func(sample) float32) float32 {
-	c.values = c.values[:0]
-	for _, s := range c.samples {
-		c.values = append(c.values, value(s))
-	}
-	slices.Sort(c.values)
-	n := len(c.values)
-	return (c.values[(n-1)/2] + c.values[n/2]) / 2
+func median(values []float32) float32 {
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
 // refit fits by least squares to the samples within tolerance of a guess, and counts them.
-func (c *cameraFit) refit(guess Camera, tolerance float32) (Camera, int) {
-	var n, x, y, xx, xy, yy float64
-	var flow [2][3]float64
+func (c *cameraFit) refit(guess Camera, tolerance float32) (fit Camera, agree int) {
+	// The normal equations for the corrections to U and V, with the right-hand side last.
+	// The ridge leaves alone what the samples do not settle.
+	var system [6][7]float64
+	for i, ridge := range [...]float64{0.1, 100, 100, 0.1, 100, 100} {
+		system[i][i] = ridge
+	}
 	for _, s := range c.samples {
-		if u, v := guess.At(s.x, s.y); simd.Abs(s.u-u)+simd.Abs(s.v-v) > tolerance {
+		u, v := guess.At(s.x, s.y)
+		du, dv := s.u-u, s.v-v
+		pull := [2]float32{s.xx*du + s.xy*dv, s.xy*du + s.yy*dv}
+		if pull[0]*du+pull[1]*dv > tolerance*tolerance {
 			continue
 		}
-		sx, sy := float64(s.x), float64(s.y)
-		n, x, y, xx, xy, yy = n+1, x+sx, y+sy, xx+sx*sx, xy+sx*sy, yy+sy*sy
-		for k, f := range [...]float64{float64(s.u), float64(s.v)} {
-			flow[k][0], flow[k][1], flow[k][2] = flow[k][0]+f, flow[k][1]+f*sx, flow[k][2]+f*sy
+		agree++
+		terms, weights := [3]float32{1, s.x, s.y}, [3]float32{s.xx, s.xy, s.yy}
+		for half := range 2 {
+			for i, term := range terms {
+				row := &system[3*half+i]
+				for j, other := range terms {
+					row[j] += float64(weights[half] * term * other)
+					row[3+j] += float64(weights[half+1] * term * other)
+				}
+				row[6] += float64(pull[half] * term)
+			}
 		}
 	}
-	if n == 0 {
-		return guess, 0
+	eliminate(&system)
+	for i := range 3 {
+		fit.U[i], fit.V[i] = guess.U[i]+float32(system[i][6]/system[i][i]), guess.V[i]+float32(system[3+i][6]/system[3+i][3+i])
 	}
-	// The ridge keeps the slopes near zero when the samples lie on a line.
-	const ridge = tileSide * tileSide
-	xx, xy, yy = xx-x*x/n+ridge, xy-x*y/n, yy-y*y/n+ridge
-	plane := func(f [3]float64) [3]float32 {
-		fx, fy, det := f[1]-f[0]*x/n, f[2]-f[0]*y/n, xx*yy-xy*xy
-		perX, perY := (yy*fx-xy*fy)/det, (xx*fy-xy*fx)/det
-		return [3]float32{float32((f[0] - perX*x - perY*y) / n), float32(perX), float32(perY)}
+	return fit, agree
+}
+
+// eliminate makes a positive definite system diagonal. It runs on every frame of a pan, where gonum would allocate.
+func eliminate(system *[6][7]float64) {
+	for pivot := range system {
+		for i := range system {
+			if i == pivot {
+				continue
+			}
+			factor := system[i][pivot] / system[pivot][pivot]
+			for j, x := range system[pivot] {
+				system[i][j] -= factor * x
+			}
+		}
 	}
-	return Camera{plane(flow[0]), plane(flow[1])}, int(n)
 }

@@ -34,6 +34,16 @@ func newLevel(w, h int) *level {
 	return &level{p[0], p[1], p[2], p[3], p[4], p[5], p[6], simd.Equations(p[7:]), simd.Equations(p[12:])}
 }
 
+// inherit starts the flow inside areas from that of the next coarser level.
+func (l *level) inherit(coarser *level, areas []image.Rectangle) {
+	coarser.u.Extend()
+	coarser.v.Extend()
+	for _, r := range areas {
+		simd.Double(l.u, coarser.u, r)
+		simd.Double(l.v, coarser.v, r)
+	}
+}
+
 // refine improves the flow inside areas. Outside them the flow and its equations are zero.
 func (l *level) refine(areas []image.Rectangle, offset float32) {
 	for _, r := range areas {
@@ -72,7 +82,7 @@ type Estimator struct {
 
 // Field is the motion between two frames. It is valid until its Estimator is next used.
 type Field struct {
-	// Motion's flow is zero outside Areas, and has the camera's motion taken out.
+	// Motion's flow is zero outside Areas. It starts from the reference as the Camera has moved it.
 	simd.Motion
 	// Areas covers what changed, with no overlap. Stale covers what the Field before had and this has not.
 	Areas, Stale []image.Rectangle
@@ -110,8 +120,17 @@ func (e *Estimator) Advance() {
 // Estimate returns the motion from the reference to the frame last shown, with its flow multiplied by gain.
 func (e *Estimator) Estimate(gain float32) *Field {
 	fine, f := e.levels[0], &e.field
+	f.Camera = Camera{}
+	e.solveCoarse()
+	if !e.Raw && e.tiles.widespread() {
+		if camera, moves := e.camera.fit(e.levels[1]); moves {
+			f.Camera = camera
+			e.align(camera)
+			e.solveCoarse()
+		}
+	}
 	f.Areas, f.Stale = e.tiles.cover()
-	f.From, f.To, f.Warped, f.Offset, f.Camera = fine.from, fine.to, fine.warped, e.tiles.offset, Camera{}
+	f.From, f.To, f.Warped, f.Offset = fine.from, fine.to, fine.warped, e.tiles.offset
 	for _, r := range f.Stale {
 		for _, p := range [...]*simd.Plane{fine.rawU, fine.rawV, f.U, f.V} {
 			p.Clear(r)
@@ -120,57 +139,61 @@ func (e *Estimator) Estimate(gain float32) *Field {
 			p.Clear(r)
 		}
 	}
-	if len(f.Areas) == 0 {
-		return f
-	}
-	e.solve(f.Areas, f.Offset)
-	if !e.Raw {
-		f.Camera = e.camera.fit(fine.u, fine.v, e.tiles)
+	if len(f.Areas) > 0 {
+		fine.warped.Copy(fine.to)
+		fine.inherit(e.levels[1], f.Areas)
+		// Thin limbs vanish from the coarser levels, so the finest starts far from their flow and needs two rounds.
+		fine.refine(f.Areas, f.Offset)
+		fine.refine(f.Areas, f.Offset)
 	}
 	for _, r := range f.Areas {
-		x, y := fine.u.Centred(r.Min)
-		u, v := f.Camera.At(x, y)
-		simd.Tilt(f.U, fine.u, gain, -gain*u, -gain*f.Camera.U[1], -gain*f.Camera.U[2], r)
-		simd.Tilt(f.V, fine.v, gain, -gain*v, -gain*f.Camera.V[1], -gain*f.Camera.V[2], r)
+		simd.Tilt(f.U, fine.u, gain, 0, 0, 0, r)
+		simd.Tilt(f.V, fine.v, gain, 0, 0, 0, r)
 	}
 	f.U.Extend()
 	f.V.Extend()
 	return f
 }
 
-// solve runs from the coarsest level to the finest. Only the finest is large enough to gain from skipping still areas.
-func (e *Estimator) solve(areas []image.Rectangle, offset float32) {
+// align moves the reference as the camera did, after which the background is still again.
+func (e *Estimator) align(c Camera) {
+	fine := e.levels[0]
+	whole := fine.u.Bounds()
+	u, v := c.At(-float32(fine.u.W-1)/2, -float32(fine.u.H-1)/2)
+	simd.Tilt(fine.u, fine.to, 0, -u, -c.U[1], -c.U[2], whole)
+	simd.Tilt(fine.v, fine.to, 0, -v, -c.V[1], -c.V[2], whole)
+	simd.Warp(fine.warped, fine.from, fine.u, fine.v, whole)
+	fine.from, fine.warped, e.built = fine.warped, fine.from, false
+	fine.from.Extend()
+	e.tiles.compare(fine.from, fine.to)
+}
+
+// solveCoarse finds the flow of all levels but the finest, if anything changed.
+// They are too small to gain from skipping still areas.
+func (e *Estimator) solveCoarse() {
+	if e.tiles.changed == 0 {
+		return
+	}
 	for i, l := range e.levels[1:] {
 		if !e.built {
 			simd.Halve(l.from, e.levels[i].from)
 			l.from.Extend()
 		}
-		simd.Halve(l.to, e.levels[i].to)
-		l.to.Extend()
+		if !e.building {
+			simd.Halve(l.to, e.levels[i].to)
+			l.to.Extend()
+		}
 	}
 	e.built, e.building = true, true
-	var coarser *level
-	for i := len(e.levels) - 1; i >= 0; i-- {
+	for i := levels - 1; i > 0; i-- {
 		l := e.levels[i]
-		cover := []image.Rectangle{l.u.Bounds()}
-		if i == 0 {
-			cover = areas
-			l.warped.Copy(l.to)
-		}
-		if coarser == nil {
-			l.u.Clear(cover[0])
-			l.v.Clear(cover[0])
+		whole := []image.Rectangle{l.u.Bounds()}
+		if i == levels-1 {
+			l.u.Clear(whole[0])
+			l.v.Clear(whole[0])
 		} else {
-			coarser.u.Extend()
-			coarser.v.Extend()
-			for _, r := range cover {
-				simd.Double(l.u, coarser.u, r)
-				simd.Double(l.v, coarser.v, r)
-			}
+			l.inherit(e.levels[i+1], whole)
 		}
-		l.refine(cover, offset)
-		coarser = l
+		l.refine(whole, e.tiles.offset)
 	}
-	// Thin limbs vanish from the coarser levels, so the finest starts far from their flow and needs a second round.
-	coarser.refine(areas, offset)
 }

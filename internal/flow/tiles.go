@@ -30,6 +30,7 @@ type tiles struct {
 	variance      []float32 // of each cell's difference
 	threshold     float32   // the variance above which a cell has changed
 	offset        float32   // the change of brightness across the picture
+	changed       int       // cells
 	active, was   []bool
 	todo          []bool
 	areas, stale  []image.Rectangle
@@ -50,6 +51,7 @@ func (t *tiles) compare(from, to *simd.Plane) (change float32) {
 	simd.CompareCells(t.cells, from, to)
 	t.measure()
 	clear(t.active)
+	t.changed = 0
 	columns, rows := t.columns*tileCells, t.rows*tileCells
 	for y := range rows {
 		for x, variance := range t.variance[y*columns:][:columns] {
@@ -57,6 +59,7 @@ func (t *tiles) compare(from, to *simd.Plane) (change float32) {
 				continue
 			}
 			change += variance
+			t.changed++
 			// The flow's window reaches into the neighbouring cells.
 			for _, row := range [...]int{max(y-1, 0), min(y+1, rows-1)} {
 				line := t.active[row/tileCells*t.columns:]
@@ -96,6 +99,24 @@ func (t *tiles) measure() {
 	if lit > 0 {
 		t.offset = float32(rank(offsets[:], lit/2))/offsetBins - mostOffset
 	}
+}
+
+// widespread says whether so many of the cells with an edge have changed that the camera may have moved.
+func (t *tiles) widespread() bool {
+	const leastChanged, edge, share = 20, 100 * cellPixels, 0.5
+	if t.changed < leastChanged {
+		return false
+	}
+	var edges, changed float32
+	for i, variance := range t.variance {
+		if cell := t.cells[i*simd.CompareChannels:]; cell[simd.TextureX]+cell[simd.TextureY] > edge {
+			edges++
+			if variance > leastChange { // The threshold takes some of a shake for noise.
+				changed++
+			}
+		}
+	}
+	return changed > share*edges
 }
 
 // rank returns the bin of a histogram that holds its n-th value.

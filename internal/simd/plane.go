@@ -88,8 +88,3 @@ func spans(at, stride, w, h int) func(func(start, end int) bool) {
 		}
 	}
 }
-
-// Centred returns a pixel's place measured from the plane's centre, which mirroring only negates.
-func (p *Plane) Centred(pixel image.Point) (x, y float32) {
-	return float32(pixel.X) - float32(p.W-1)/2, float32(pixel.Y) - float32(p.H-1)/2
-}

@@ -5,6 +5,7 @@ package track
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/streamrec/streamrec/internal/describe"
@@ -47,7 +48,7 @@ const (
 	// A trajectory is kept if its mean speed, in pixels a beat, is at least
 	// leastSpeed plus cameraSlip of the camera's, whose motion is never taken out exactly;
 	leastSpeed = 0.4
-	cameraSlip = 0.7
+	cameraSlip = 0.3
 	// if it gets as far from its start as a steady leastTravel would take it, which noise does not;
 	leastTravel = 0.2
 	// and if its flow leaves at most this share of the change in its tube unexplained, unlike a clock's digits.
@@ -65,11 +66,12 @@ type point struct {
 type course struct {
 	x, y, mass float32
 	// age is a share of the trajectory's length, and the sums below are weighted by each step's share.
-	age                 float32
-	sumX, sumY          float32
-	u, v, speed, camera float32
-	travel              float32 // the most that |u| + |v| has been
-	slope               Slope
+	age         float32
+	sumX, sumY  float32
+	u, v, speed float32
+	travel      float32 // the most that |u| + |v| has been
+	camera      float32 // how far the background has carried it
+	slope       Slope
 }
 
 // Tracker follows one video.
@@ -111,12 +113,27 @@ func (t *Tracker) Step(pix []byte, at time.Duration, out *Batch) {
 		dt := float32(elapsed.Seconds())
 		field := t.flow.Estimate(beat / dt)
 		t.grid.Update(&field.Motion, field.Areas, field.Stale)
+		t.carry(field)
 		t.start(field, dt)
 		t.follow(field, dt, out)
 		t.change = change
 	}
 	t.flow.Advance()
 	t.steps, t.reference = t.steps+1, at
+}
+
+// carry moves the points with the background, and drops those that have left the frame.
+func (t *Tracker) carry(field *flow.Field) {
+	edgeX, edgeY := float32(field.U.W-1)/2, float32(field.U.H-1)/2
+	t.live = slices.DeleteFunc(t.live, func(p *point) bool {
+		u, v := field.Camera.At(p.x, p.y)
+		p.x, p.y, p.camera = p.x+u, p.y+v, p.camera+simd.Abs(u)+simd.Abs(v)
+		inside := simd.Abs(p.x) <= edgeX && simd.Abs(p.y) <= edgeY
+		if !inside {
+			t.spare = append(t.spare, p)
+		}
+		return !inside
+	})
 }
 
 func (t *Tracker) start(field *flow.Field, dt float32) {
@@ -143,21 +160,17 @@ func (t *Tracker) follow(field *flow.Field, dt float32, out *Batch) {
 		}
 		p.u, p.v, p.speed = p.u+u*step, p.v+v*step, p.speed+(simd.Abs(u)+simd.Abs(v))*step
 		p.sumX, p.sumY, p.age = p.sumX+p.x*step, p.sumY+p.y*step, p.age+step
-		cameraU, cameraV := field.Camera.At(p.x, p.y)
 		p.slope.Add(p.u, step)
 		if t.options.Paths {
 			p.path = append(p.path, Waypoint{t.reference, p.x / t.height, p.y / t.height})
 		}
-		p.camera += (simd.Abs(cameraU) + simd.Abs(cameraV)) * beat / dt * step
 		p.travel = max(p.travel, simd.Abs(p.u)+simd.Abs(p.v))
-		p.x, p.y = p.x+u*dt/beat+cameraU, p.y+v*dt/beat+cameraV
-		switch {
-		case p.age > 1-sliver/describe.Slots:
-			t.finish(p, out)
-		case simd.Abs(p.x) <= edgeX && simd.Abs(p.y) <= edgeY:
+		p.x, p.y = p.x+u*dt/beat, p.y+v*dt/beat
+		if p.age <= 1-sliver/describe.Slots {
 			kept = append(kept, p)
 			continue
 		}
+		t.finish(p, out)
 		t.spare = append(t.spare, p)
 	}
 	t.live = kept
@@ -182,7 +195,7 @@ func shares(age, step float32) func(func(slot int, share float32) bool) {
 }
 
 func (t *Tracker) finish(p *point, out *Batch) {
-	if p.speed < leastSpeed+cameraSlip*p.camera || p.travel < leastTravel || p.tube.Mean(simd.Residual) > mostResidual*p.tube.Mean(simd.Change) {
+	if p.speed < leastSpeed+cameraSlip*p.camera*beat/float32(t.options.Length.Seconds()) || p.travel < leastTravel || p.tube.Mean(simd.Residual) > mostResidual*p.tube.Mean(simd.Change) {
 		return
 	}
 	place, velocity := 1/(p.age*t.height), 1/(p.age*beat*t.height)

@@ -24,6 +24,6 @@ func Teach(ctx context.Context, base *model.Model, clips []Clip, labels []string
 	if err != nil {
 		return nil, err
 	}
-	m.Classifier, err = base.Classifier.Adapt(ctx, from, examples, o.Cost)
+	m.Classifier, err = base.Classifier.Adapt(ctx, from, examples)
 	return m, err
 }
