@@ -57,10 +57,19 @@ func (t *trial) capacity(ctx context.Context, want int) (err error) {
 		return err
 	}
 	t.target(best.held && best.cameras >= want, "at least %d held with no frame dropped: %d cameras, %s", want, best.cameras, best.outcome())
-	own, decoders := best.after.own.megabytes/float64(best.cameras), best.after.decoders.megabytes/float64(best.cameras)
-	t.target(own < maxCameraMB, "streamrec's whole memory, under %d MB a camera: %.1f MB", maxCameraMB, own)
-	t.figure("with its decoder: %.1f MB a camera", own+decoders)
 	t.cost(best.before, best.after)
+	t.figure("memory: %.0f MB in streamrec and %.0f MB in its decoders", best.after.own.megabytes, best.after.decoders.megabytes)
+	if best.cameras == 1 {
+		return nil
+	}
+	// A run with one camera shows what is needed only once: code, the model and NATS.
+	one, err := t.attempt(ctx, 1, []footage{busy}, 3*time.Second)
+	if err != nil {
+		return err
+	}
+	further := float64(best.cameras - 1)
+	own, decoder := (best.after.own.megabytes-one.after.own.megabytes)/further, (best.after.decoders.megabytes-one.after.decoders.megabytes)/further
+	t.target(own < maxCameraMB, "each further camera, under %d MB in streamrec: %.1f MB, and %.1f MB with its decoder", maxCameraMB, own, own+decoder)
 	return nil
 }
 
