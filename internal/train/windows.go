@@ -41,7 +41,11 @@ func sampleWindows[T any](ctx context.Context, clips []Clip, m *model.Model, o O
 	for _, c := range clips {
 		hops[c.Label] += float64(len(c.hops))
 	}
-	most := min(mostHops, mostVectorBytes/(4*m.VectorSize()*mostGroups))
+	perHop := mostGroups
+	if o.Window.Whole {
+		perHop = 1
+	}
+	most := min(mostHops, mostVectorBytes/(4*m.VectorSize()*perHop))
 	byClip := make([][]sample[T], len(clips))
 	err := parallel.Each(ctx, len(clips), func(i int) error {
 		c := clips[i]
