@@ -9,5 +9,6 @@ var Presets = map[string]map[string]string{
 		"trajectories.budget": "2000",
 		"parts.dim":           "64",
 		"parts.gaussians":     "256",
+		"classify.cost":       "5",
 	},
 }
