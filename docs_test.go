@@ -101,7 +101,7 @@ func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
 			t.Setenv(use[1], "whsec_"+strings.Repeat("A", 32)) // a webhook takes no other kind of secret
 		}
 		text = regexp.MustCompile(`\{file: [^}]+\}`).ReplaceAllString(text, "secret")
-		if _, err := streamrec.Parse(text, graph.Options{Model: starter}); err != nil {
+		if _, err := streamrec.Parse(text, graph.Options{Model: starter, NoModel: strings.HasPrefix(text, "# For training")}); err != nil {
 			t.Errorf("%s:\n%v", name, err)
 		}
 	}
