@@ -212,7 +212,7 @@ func TestChangingPixelsRaiseNoEvent(t *testing.T) {
 	s.expectNoEvent(cameras)
 }
 
-func TestDamagedFootageIsReadPastItsFaults(t *testing.T) {
+func TestDamagedFootageOfWalkersRaisesNoEvent(t *testing.T) {
 	s := newStudio(t)
 	s.make("-ss 12 -t 8 -i data/scenes/pedestrians.avi", map[string]string{
 		"first.ts":   "-t 4 -s 320x240",
@@ -230,10 +230,17 @@ func TestDamagedFootageIsReadPastItsFaults(t *testing.T) {
 		"corrupt.ts": "damaged or missing data",
 		"gap.mkv":    "1 gap",
 	}
-	_, log := s.run("", slices.Sorted(maps.Keys(faults))...)
+	cameras, log := s.run("", slices.Sorted(maps.Keys(faults))...)
+	s.expectNoEvent(cameras)
 	for name, fault := range faults {
 		if strings.Count(log, "file="+name) != 1 || !strings.Contains(log, fmt.Sprintf(`file=%s faults="%s`, name, fault)) {
 			t.Errorf("%s should have one line with %q in:\n%s", name, fault, log)
 		}
 	}
+}
+
+func TestEverydayScenesRaiseNoEvent(t *testing.T) {
+	s := newStudio(t)
+	cameras, _ := s.run("", "data/scenes/pedestrians.avi", "data/scenes/room.mp4", "data/scenes/bottles.mp4")
+	s.expectNoEvent(cameras)
 }
