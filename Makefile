@@ -1,6 +1,6 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 
-.PHONY: build demo test test-avx512 chaos lint generate starter clean bin/streamrec bin/streamrec-cv
+.PHONY: build demo test accuracy test-avx512 chaos lint generate starter clean bin/streamrec bin/streamrec-cv
 
 build: bin/streamrec bin/streamrec-cv
 
@@ -19,6 +19,11 @@ test:
 	@scripts/need ffmpeg cc opencv
 	$(MAKE) --no-print-directory build
 	CGO_ENABLED=1 go test -race ./...
+
+# Cross-validates on the public sets, which skips without STREAMREC_DATA.
+accuracy:
+	@scripts/need ffmpeg
+	CGO_ENABLED=0 go test -v -run Accuracy ./internal/experiment
 
 # Tests the AVX-512 kernels in an emulator, for machines that would skip them.
 test-avx512:

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/simd"
 )
 
 // The exit statuses.
@@ -55,6 +56,11 @@ func execute(ctx context.Context) int {
 			// cobra checks these only after this hook.
 			if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 				return err
+			}
+			if name := os.Getenv("STREAMREC_SIMD"); name != "" {
+				if err := simd.Use(name); err != nil {
+					return fmt.Errorf("STREAMREC_SIMD: %w", err)
+				}
 			}
 			started = true
 			slog.SetDefault(newLogger(level, logJSON))

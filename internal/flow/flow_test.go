@@ -9,7 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/streamrec/streamrec/internal/cv"
+	"github.com/streamrec/streamrec/internal/cv/cvtest"
 	"github.com/streamrec/streamrec/internal/simd"
 )
 
@@ -45,6 +48,15 @@ func estimate(e *Estimator, from, to []byte) *Field {
 	e.Show(from)
 	e.Advance()
 	e.Show(to)
+	return e.Estimate(1)
+}
+
+// wholeFrame skips no tile, not even those too flat to seem changed.
+func wholeFrame(e *Estimator, to []byte) *Field {
+	e.Show(to)
+	for i := range e.tiles.active {
+		e.tiles.active[i] = true
+	}
 	return e.Estimate(1)
 }
 
@@ -126,11 +138,7 @@ func TestEndPointErrorIsNoWorseThanFarnebäcks(t *testing.T) {
 		e.Raw = true
 		e.Show(from.Pix)
 		e.Advance()
-		e.Show(to.Pix)
-		for i := range e.tiles.active { // also those too flat to seem changed
-			e.tiles.active[i] = true
-		}
-		f := e.Estimate(1)
+		f := wholeFrame(e, to.Pix)
 		var sum, known float64
 		for i := range from.Pix {
 			x, y := i%from.Stride, i/from.Stride
@@ -147,15 +155,33 @@ func TestEndPointErrorIsNoWorseThanFarnebäcks(t *testing.T) {
 	}
 }
 
-func BenchmarkWholeFrame(b *testing.B) {
-	frames := [2][]byte{paint(still, 0), paint(func(_, _ float64) (dx, dy float64) { return 3, 2 }, 0)}
-	e := NewEstimator(width, height)
-	estimate(e, frames[0], frames[1])
-	for i := 0; b.Loop(); i++ {
-		e.Advance()
-		e.Show(frames[i%2])
-		if f := e.Estimate(1); len(f.Areas) != 1 || f.Areas[0] != f.U.Bounds() {
-			b.Fatalf("only %v moves", f.Areas)
-		}
+func BenchmarkWholeFrameAgainstFarnebäck(b *testing.B) {
+	cvtest.Install(b)
+	helper, err := cv.Start()
+	if err != nil {
+		b.Fatal(err)
 	}
+	defer helper.Close()
+	frames := [2][]byte{paint(still, 0), paint(func(_, _ float64) (dx, dy float64) { return 3, 2 }, 0)}
+	picture := func(i int) cv.Picture { return cv.Picture{Width: width, Height: height, Pix: frames[i]} }
+	e := NewEstimator(width, height)
+	e.Raw = true
+	estimate(e, frames[0], frames[1])
+	const batch = 20
+	var ours, theirs time.Duration
+	for b.Loop() {
+		start := time.Now()
+		for i := range batch {
+			e.Advance()
+			wholeFrame(e, frames[i%2])
+		}
+		ours += time.Since(start) / batch
+		spent, err := helper.TimeBaseline(b.Context(), picture(0), picture(1))
+		if err != nil {
+			b.Fatal(err)
+		}
+		theirs += spent
+	}
+	b.ReportMetric(float64(ours.Microseconds())/float64(b.N), "µs/frame")
+	b.ReportMetric(float64(theirs)/float64(ours), "×Farnebäck")
 }

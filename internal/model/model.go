@@ -81,7 +81,8 @@ func (m *Model) check() error {
 	gaussians, size := len(m.Codebooks[0].Prior), m.VectorSize()
 	for _, c := range m.Codebooks {
 		if c.Dim() == 0 || gaussians < fisher.Top || gaussians > fisher.MaxGaussians || len(c.Prior) != gaussians ||
-			len(c.Projection) == 0 || len(c.Projection)%c.Dim() != 0 || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) {
+			len(c.Projection) == 0 || len(c.Projection)%c.Dim() != 0 || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) ||
+			slices.Min(c.Sigma) <= 0 || slices.Min(c.Prior) <= 0 {
 			return mismatch
 		}
 	}

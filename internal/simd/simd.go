@@ -43,9 +43,6 @@ func Supported() []Set {
 
 var active = slices.Max(Supported())
 
-// Active returns the widest instruction set in use.
-func Active() Set { return active }
-
 // Use limits the kernels to the named instruction set. No kernel may be running.
 func Use(name string) error {
 	for _, s := range Supported() {

@@ -12,7 +12,7 @@ import (
 )
 
 // Install puts a current streamrec-cv first on the PATH. It skips the test where OpenCV is not installed.
-func Install(t *testing.T) {
+func Install(t testing.TB) {
 	t.Helper()
 	if exec.CommandContext(t.Context(), "pkg-config", "--exists", "opencv4").Run() != nil {
 		t.Skip("OpenCV is not installed; `make test` installs it")
