@@ -1,15 +1,21 @@
 GOLANGCI_LINT_VERSION := v2.15.0
+# The last tag, with the commits since. "make package VERSION=v1.2.3" names another.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo v0.0.0+$$(git log -1 --format=%cd.%h --date=format:%Y%m%d%H%M 2>/dev/null || echo unknown))
 
-.PHONY: build demo test accuracy test-avx512 chaos lint generate starter clean bin/streamrec bin/streamrec-cv
+.PHONY: build package demo test accuracy test-avx512 chaos lint generate starter clean bin/streamrec bin/streamrec-cv
 
 build: bin/streamrec bin/streamrec-cv
 
 bin/streamrec:
-	CGO_ENABLED=0 go build -o $@ ./cmd/streamrec
+	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o $@ ./cmd/streamrec
 
 bin/streamrec-cv:
 	@scripts/need cc opencv
 	CGO_ENABLED=1 go build -o $@ ./cmd/streamrec-cv
+
+package: build
+	@scripts/need dpkg-dev
+	scripts/package $(VERSION)
 
 demo: bin/streamrec
 	@scripts/need ffmpeg

@@ -171,6 +171,16 @@ func (r *Running) answerRollCalls() {
 	})
 }
 
+// CameraStates counts the live cameras by state. It takes the locks that every
+// frame needs, so it returns only while the run is not deadlocked on them.
+func (r *Running) CameraStates() map[stream.State]int {
+	counts := map[stream.State]int{}
+	for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
+		counts[l.currentState()]++
+	}
+	return counts
+}
+
 // currentState returns the state last announced.
 func (l *Lane) currentState() stream.State {
 	l.mu.Lock()

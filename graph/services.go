@@ -71,10 +71,7 @@ func (r *Running) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	health := struct {
 		Status  string               `json:"status"`
 		Cameras map[stream.State]int `json:"cameras"`
-	}{"ok", map[stream.State]int{}}
-	for _, l := range r.openLanes(func(l *Lane) bool { return l.live }) {
-		health.Cameras[l.currentState()]++
-	}
+	}{"ok", r.CameraStates()}
 	w.Header().Set("Content-Type", "application/json")
 	if err := r.deliveryErr(); err != nil {
 		// The cause is in the log, since anyone may ask here.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"github.com/streamrec/streamrec"
@@ -119,12 +120,18 @@ func runLive(ctx context.Context, p *graph.Pipeline, load func() (*graph.Pipelin
 	}
 	slog.Info("running", "sources", len(p.Names(graph.KindSource)), "sinks", strings.Join(p.Names(graph.KindSink), ","),
 		"nats", r.NATSURL, "subjects", stream.DetectionsFilter("", ""), "data", r.DataDir, "http", r.HTTPAddr, "page", r.PageURL())
+	notifySystemd(daemon.SdNotifyReady)
+	watchdog := watchdogTicks()
 	for {
 		select {
 		case <-r.Done():
 			return r.Wait()
+		case <-watchdog:
+			feedWatchdog(r)
+			continue
 		case <-hangups:
 		}
+		notifySystemd(daemon.SdNotifyReloading)
 		next, err := load()
 		if err == nil {
 			err = r.Reload(next)
@@ -134,5 +141,6 @@ func runLive(ctx context.Context, p *graph.Pipeline, load func() (*graph.Pipelin
 		} else {
 			slog.Info("reloaded", "sources", len(next.Names(graph.KindSource)))
 		}
+		notifySystemd(daemon.SdNotifyReady)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/streamrec/streamrec/internal/model"
 )
 
-// version is for builds outside a git checkout: go build -ldflags "-X main.version=v1.2.3".
+// version is set by the Makefile: go build -ldflags "-X main.version=v1.2.3".
 var version string
 
 func init() { commands = append(commands, newVersionCommand) }
