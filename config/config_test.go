@@ -82,6 +82,7 @@ func TestSyntaxErrorsNameTheUsualCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"stages:\n\ta:\n":                "indent with spaces",
 		"listen:\u00a0off\nmodel: m\n":   "non-breaking space",
+		"```yaml\nmodel: m\n```\n":       "remove the code fence",
 		"stages: {a: {file: ${HOME}}}":   `put "${VARIABLE}" in quotes`,
 		"cameras:\n  *: {}\n":            `starts with "*" in quotes`,
 		stage("count: 1", "password:pw"): `put a space after ":"`,

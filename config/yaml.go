@@ -85,6 +85,7 @@ var slips = []struct {
 	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile("\u00a0"), "the line has a non-breaking space; type a plain one"},
 	{regexp.MustCompile(`[\[{].*[^"']\$\{`), `inside { } or [ ], put "${VARIABLE}" in quotes`},
+	{regexp.MustCompile("^ *```"), "remove the code fence that was copied with the pipeline"},
 	{regexp.MustCompile(`^ *\*`), `put a pattern that starts with "*" in quotes`},
 	{regexp.MustCompile(`^ *[\w-]+:\S`), `put a space after ":"`},
 }
