@@ -78,6 +78,11 @@ func documentedPipelines(t *testing.T) map[string]string {
 		"pipeline.yaml":             streamrec.DefaultPipeline,
 		"pipeline.yaml uncommented": regexp.MustCompile(`(?m)^( *)# ( *[a-z_"*-]+:)`).ReplaceAllString(body, "$1$2"),
 	}
+	compose, err := os.ReadFile("packaging/cluster.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pipelines["packaging/cluster.yaml"] = string(compose)
 	pages, _ := filepath.Glob("docs/*.md")
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
