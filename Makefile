@@ -24,7 +24,7 @@ demo: bin/streamrec
 test:
 	@scripts/need ffmpeg cc opencv
 	$(MAKE) --no-print-directory build
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 RAPID_SEED=1 go test -race ./...
 
 # Cross-validates on the public sets, which skips without STREAMREC_DATA.
 accuracy:

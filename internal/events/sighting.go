@@ -16,6 +16,10 @@ type sighting struct {
 	box    stream.Box
 }
 
+func (s sighting) join(other sighting) sighting {
+	return sighting{append(s.groups, other.groups...), max(s.score, other.score), union(s.box, other.box)}
+}
+
 // sightings joins the neighbouring groups whose score for a label is at least floor.
 func sightings(groups []stream.GroupScores, label int, floor float32) []sighting {
 	var all []sighting
@@ -32,7 +36,7 @@ func sightings(groups []stream.GroupScores, label int, floor float32) []sighting
 			if i < 0 {
 				break
 			}
-			next = sighting{append(next.groups, all[i].groups...), max(next.score, all[i].score), union(next.box, all[i].box)}
+			next = next.join(all[i])
 			all = slices.Delete(all, i, i+1)
 		}
 		all = append(all, next)
