@@ -134,10 +134,11 @@ func (d *Detector) follow(s *stream.Scores, label string, seen []sighting, emit 
 			owners[i] = append(owners[i], a)
 		}
 	}
-	// What else is seen in an action's place is that action, whose people have parted.
+	// What else is seen in an action's place is that action, whose people have parted, unless it is far from the rest.
 	for i, sight := range seen {
 		covers := func(a *action) bool { return overlap(a.event.Box, sight.box) > 0 }
-		if j := slices.IndexFunc(owners, func(all []*action) bool { return slices.ContainsFunc(all, covers) }); j >= 0 && len(owners[i]) == 0 {
+		if j := slices.IndexFunc(owners, func(all []*action) bool { return slices.ContainsFunc(all, covers) }); j >= 0 &&
+			len(owners[i]) == 0 && overlap(widen(seen[j].box, partedReach), sight.box) > 0 {
 			seen[j], seen[i] = seen[j].join(sight), sighting{}
 		}
 	}

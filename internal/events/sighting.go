@@ -9,6 +9,9 @@ import (
 // reach is the widest gap, as a fraction of the frame, between two boxes in the same place.
 const reach = 0.04
 
+// partedReach is the same for the people of one action, after they have parted.
+const partedReach = 0.15
+
 // sighting is one label seen in one place, in one window.
 type sighting struct {
 	groups []int
@@ -32,7 +35,7 @@ func sightings(groups []stream.GroupScores, label int, floor float32) []sighting
 			next.box = extent(g)
 		}
 		for {
-			i := slices.IndexFunc(all, func(s sighting) bool { return overlap(widen(s.box), next.box) > 0 })
+			i := slices.IndexFunc(all, func(s sighting) bool { return overlap(widen(s.box, reach), next.box) > 0 })
 			if i < 0 {
 				break
 			}
@@ -49,7 +52,7 @@ func sightings(groups []stream.GroupScores, label int, floor float32) []sighting
 func closest(seen []sighting, box stream.Box, groups []int) int {
 	best, most := -1, float32(0)
 	for i, s := range seen {
-		if area := overlap(widen(box), s.box); area > most {
+		if area := overlap(widen(box, reach), s.box); area > most {
 			best, most = i, area
 		}
 	}
@@ -86,6 +89,6 @@ func overlap(a, b stream.Box) (area float32) {
 	return max(width, 0) * max(height, 0)
 }
 
-func widen(b stream.Box) stream.Box {
+func widen(b stream.Box, reach float32) stream.Box {
 	return stream.Box{b[0] - reach, b[1] - reach, b[2] + 2*reach, b[3] + 2*reach}
 }
