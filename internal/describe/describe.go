@@ -39,14 +39,17 @@ const (
 	LMS
 )
 
-// Kinds lists the hand-crafted descriptors, and Width is the length of a row of them.
-var Kinds, Width = Place(
+// Kinds lists the hand-crafted descriptors.
+var Kinds, _ = Place(
 	cells("hog", 2, directions(4)),
 	cells("hof", 2, append(directions(4), Source{bins, 1})),
 	cells("mbhx", 2, directions(8)),
 	cells("mbhy", 2, directions(4)),
 	cells("lms", 3, []Source{{0, -1}, {1, 1}, {2, 1}, {3, 1}}),
 )
+
+// Width is the length of a row of Kinds.
+var Width = Kinds.Width()
 
 // directions reflects a histogram: bin b comes from bin about − b.
 func directions(about int) (cell []Source) {

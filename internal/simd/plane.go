@@ -84,7 +84,10 @@ func (p *Plane) area(r image.Rectangle, others ...*Plane) int {
 // spans yields the first index of each row of an area, and the index after its last.
 func spans(at, stride, w, h int) func(func(start, end int) bool) {
 	return func(yield func(start, end int) bool) {
-		for y := 0; y < h && yield(at+y*stride, at+y*stride+w); y++ {
+		for y := range h {
+			if !yield(at+y*stride, at+y*stride+w) {
+				return
+			}
 		}
 	}
 }
