@@ -92,7 +92,7 @@ func (p *Pooler) Show(ctx context.Context, picture cv.Picture, at time.Duration)
 		for i := range kinds[len(describe.Kinds):] {
 			kinds[len(describe.Kinds)+i].Size = len(now.maps[0][i/2].peaks)
 		}
-		p.layout, _ = describe.Place(kinds...)
+		p.layout = describe.Place(kinds...)
 	}
 	return p.layout, nil
 }

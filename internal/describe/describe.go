@@ -40,7 +40,7 @@ const (
 )
 
 // Kinds lists the hand-crafted descriptors.
-var Kinds, _ = Place(
+var Kinds = Place(
 	cells("hog", 2, directions(4)),
 	cells("hof", 2, append(directions(4), Source{bins, 1})),
 	cells("mbhx", 2, directions(8)),
@@ -75,12 +75,13 @@ func cells(name string, side int, cell []Source) Kind {
 type Layout []Kind
 
 // Place lays kinds side by side, in their own memory.
-func Place(kinds ...Kind) (placed Layout, width int) {
+func Place(kinds ...Kind) Layout {
+	width := 0
 	for i := range kinds {
 		kinds[i].Offset = width
 		width += kinds[i].Size
 	}
-	return kinds, width
+	return kinds
 }
 
 // Names lists the descriptors' names.

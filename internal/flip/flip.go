@@ -46,7 +46,7 @@ func NewFlipper(c Choice, layout describe.Layout) (*Flipper, error) {
 		f.steps, f.layout = append(f.steps, s), append(f.layout, describe.Kind{Name: kind.Name, Size: size})
 		f.augments = f.augments || method == Augment
 	}
-	f.layout, _ = describe.Place(f.layout...)
+	f.layout = describe.Place(f.layout...)
 	for i := range f.steps {
 		f.steps[i].to = f.layout[i]
 	}

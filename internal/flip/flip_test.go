@@ -125,7 +125,7 @@ func TestMirroredFramesGiveTheSameDescriptors(t *testing.T) {
 }
 
 func TestChoicesThatCannotWork(t *testing.T) {
-	layout, _ := describe.Place(describe.Kinds[describe.HOG], describe.Kind{Name: "net1_st", Size: 2})
+	layout := describe.Place(describe.Kinds[describe.HOG], describe.Kind{Name: "net1_st", Size: 2})
 	for want, c := range map[string]Choice{
 		`no descriptor "hof": the trajectories have hog, net1_st`: {Method: None, Descriptors: []string{"hof"}},
 		"eig needs a known transform, which net1_st lacks":        {Method: Eig},
