@@ -59,6 +59,9 @@ linters:
       # Tests misspell on purpose, to get suggestions.
       - path: _test\.go
         linters: [misspell]
+      # Their strings are short.
+      - path: _test\.go
+        text: "stringsbuilder:"
 
 formatters:
   enable:

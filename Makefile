@@ -1,4 +1,4 @@
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 # The last tag, with the commits since. "make package VERSION=v1.2.3" names another.
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null || echo v0.0.0+$$(git log -1 --format=%cd.%h --date=format:%Y%m%d%H%M 2>/dev/null || echo unknown))
 
@@ -40,16 +40,11 @@ chaos: bin/streamrec
 	CGO_ENABLED=0 go build -o bin/chaos ./internal/chaos
 	bin/chaos $(ARGS)
 
-# Takes golangci-lint from PATH if that is the pinned version, and otherwise builds it.
 lint:
 	@scripts/need cc opencv
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
-	@if [ "v$$(golangci-lint version --short 2>/dev/null)" = $(GOLANGCI_LINT_VERSION) ]; then \
-		golangci-lint run; \
-	else \
-		go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION) run; \
-	fi
+	$(GOLANGCI_LINT) run
 
 # make load-delay, load-soak, load-overload or load-capacity, with DURATION=20m or other flags in ARGS.
 load-%: bin/streamrec

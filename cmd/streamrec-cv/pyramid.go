@@ -59,7 +59,7 @@ func (s *service) Pyramid(r cv.PyramidRequest, reply *[]cv.Level) error {
 		return nil
 	}
 	*reply = make([]cv.Level, len(p.levels))
-	for i := len(p.levels) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.levels) {
 		l, flags := &p.levels[i], 0
 		if i+1 < len(p.levels) {
 			gocv.Resize(p.levels[i+1].field, &l.field, r.Sizes[i], 0, 0, gocv.InterpolationLinear)

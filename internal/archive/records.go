@@ -92,7 +92,7 @@ func (r *Records) read(ctx context.Context, bucket jetstream.KeyValue) error {
 	}
 	defer func() {
 		_ = watcher.Stop()            // the server drops an idle consumer by itself
-		for range watcher.Updates() { // The watcher's goroutine ends once its last entries are taken
+		for range watcher.Updates() { //nolint:revive // The watcher's goroutine ends once its last entries are taken.
 		}
 	}()
 	for entry := range watcher.Updates() {
