@@ -13,7 +13,7 @@ import (
 // maxOldFrames in a row are out of order. With more, it is the sender's clock that went back.
 const maxOldFrames = 5
 
-var errOutOfOrder = errors.New("a frame's " + framemsg.HeaderTime + " is not after that of the frame before")
+var errOutOfOrder = errors.New(framemsg.OutOfOrder)
 
 // frameOrder gives a stream's frames their offsets and breaks.
 type frameOrder struct {

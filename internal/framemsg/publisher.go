@@ -27,6 +27,9 @@ const (
 // Unassigned is a cluster's answer to a frame that should be sent again in a moment.
 const Unassigned = "no worker has this camera yet"
 
+// OutOfOrder is the answer to a frame that the receiver has had, or has had a later one than.
+const OutOfOrder = "a frame's " + HeaderTime + " is not after that of the frame before"
+
 // Publisher sends one camera's frames.
 type Publisher struct {
 	Conn   *nats.Conn
@@ -87,7 +90,9 @@ func (p *Publisher) send(ctx context.Context, msg *nats.Msg) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
+	attempts := 0
 	answer, err := backoff.Retry(ctx, func() (*nats.Msg, error) {
+		attempts++
 		answer, err := p.Conn.RequestMsgWithContext(ctx, msg)
 		if err == nil && string(answer.Data) == Unassigned {
 			return nil, errors.New(Unassigned)
@@ -99,6 +104,8 @@ func (p *Publisher) send(ctx context.Context, msg *nats.Msg) error {
 		return fmt.Errorf("nothing takes frames on %s; is \"streamrec run\" running? (%w)", msg.Subject, err)
 	case err != nil:
 		return err
+	case attempts > 1 && string(answer.Data) == OutOfOrder:
+		// As a camera moves, one worker can take a frame while another answers that none has it.
 	case len(answer.Data) > 0:
 		return fmt.Errorf("the receiver refused a frame: %.200q", answer.Data)
 	}
