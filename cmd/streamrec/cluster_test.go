@@ -27,9 +27,8 @@ func saveVariant(t *testing.T, from, to string) (path, id string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	variant := &model.Model{
-		Labels: slices.Clone(m.Labels), Features: m.Features, Settings: m.Settings, Codebooks: m.Codebooks, Parts: m.Parts, Classifier: m.Classifier,
-	}
+	variant := m.Copy()
+	variant.Labels = slices.Clone(m.Labels)
 	variant.Labels[slices.Index(m.Labels, from)] = to
 	path = filepath.Join(t.TempDir(), "variant.model")
 	if err := variant.Save(path); err != nil {

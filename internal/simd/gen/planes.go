@@ -50,8 +50,7 @@ func (v vector) halve() {
 			}
 			p, q := v.evensOdds(column(-1), column(v.lanes-1))
 			r, s := v.evensOdds(column(1), column(v.lanes+1))
-			half := v.lanes / 2
-			ordered := v.permute(weigh(p, q, r, s), func(i int) int { return i%half/2*4 + i/half*2 + i%2 })
+			ordered := v.untangle(weigh(p, q, r, s))
 			b.VMOVUPS(v.mul(ordered, constant(1.0/64)), element(dst, plus(start, x)))
 		})
 	})

@@ -108,12 +108,17 @@ func (v vector) permute(x op, from func(lane int) int) vec {
 	return v.binary(b.VPERMPS, table(func(i int) uint32 { return uint32(from(i)) }), x)
 }
 
+// untangle undoes the order in which evensOdds leaves the lanes.
+func (v vector) untangle(x vec) vec {
+	half := v.lanes / 2
+	return v.permute(x, func(i int) int { return i%half/2*4 + i/half*2 + i%2 })
+}
+
 // gatherPairs loads, for each lane, the float at index and the one after it.
 // Gathers cost by the element, so it fetches the two as one.
 func (v vector) gatherPairs(base gp, index vec) (first, second vec) {
 	// Order the indices so that evensOdds restores the lanes' order.
-	half := v.lanes / 2
-	index = v.permute(index, func(i int) int { return i%half/2*4 + i/half*2 + i%2 })
+	index = v.untangle(index)
 	var pairs [2]vec
 	for i := range pairs {
 		pairs[i] = v.zero()
