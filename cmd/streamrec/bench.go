@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"os"
@@ -58,10 +57,7 @@ cost of OpenCV's Farnebäck flow on every frame, at 320×240 on one thread.`,
 			if err != nil {
 				return err
 			}
-			if b.json {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
-			}
-			return report.Print(cmd.OutOrStdout())
+			return printReport(cmd.OutOrStdout(), report, b.json)
 		},
 	}
 	flags := cmd.Flags()

@@ -14,15 +14,16 @@ import (
 func init() { commands = append(commands, newCheckCommand) }
 
 func newCheckCommand() *cobra.Command {
-	var options graph.Options
+	var (
+		path    string
+		options graph.Options
+	)
 	cmd := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Find the mistakes in a pipeline",
 		Long: `Check a pipeline and its models, without opening any camera or port.
 FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			path := pipelineArgument(args)
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			p, err := streamrec.Load(path, options)
 			if err != nil {
 				return err
@@ -36,14 +37,7 @@ FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
 			return err
 		},
 	}
+	takePipeline(cmd, &path)
 	cmd.Flags().StringVar(&options.ModelPath, "model", "", "check against this model `file`")
 	return cmd
-}
-
-// pipelineArgument resolves an optional FILE.
-func pipelineArgument(args []string) string {
-	if len(args) > 0 {
-		return args[0]
-	}
-	return findLocalPipeline()
 }

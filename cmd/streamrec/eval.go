@@ -16,7 +16,7 @@ import (
 	"github.com/streamrec/streamrec/internal/model"
 )
 
-func init() { commands = append(commands, newEval) }
+func init() { commands = append(commands, newEvalCommand) }
 
 type evalFlags struct {
 	experimentFlags
@@ -31,7 +31,7 @@ type findings interface {
 	WritePage(w io.Writer, source string) error
 }
 
-func newEval() *cobra.Command {
+func newEvalCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
 		Use:   "eval DATA [--compare [VARIANT...]]",
@@ -81,7 +81,7 @@ func (f *evalFlags) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	if e.Mirror = f.mirror; f.events {
-		return evalEvents(cmd, e, f.pipeline, f.model, f.camera, f.json)
+		return f.measureEvents(cmd, e)
 	}
 	found, err := f.measure(cmd, e, args[1:])
 	if err == nil {

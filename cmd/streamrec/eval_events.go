@@ -8,20 +8,20 @@ import (
 	"github.com/streamrec/streamrec/internal/experiment"
 )
 
-// evalEvents is eval --events.
-func evalEvents(cmd *cobra.Command, e *experiment.Experiment, pipeline, modelPath, camera string, asJSON bool) error {
-	p, err := streamrec.Load(pipeline, graph.Options{ModelPath: modelPath})
+// measureEvents is eval --events.
+func (f *evalFlags) measureEvents(cmd *cobra.Command, e *experiment.Experiment) error {
+	p, err := streamrec.Load(f.pipeline, graph.Options{ModelPath: f.model})
 	if err != nil {
 		return err
 	}
-	if camera != "" {
-		if err := p.CheckCamera(camera); err != nil {
+	if f.camera != "" {
+		if err := p.CheckCamera(f.camera); err != nil {
 			return usageError{err}
 		}
 	}
-	report, err := e.TestEvents(cmd.Context(), p, camera)
+	report, err := e.TestEvents(cmd.Context(), p, f.camera)
 	if err != nil {
 		return err
 	}
-	return printReport(cmd.OutOrStdout(), report, asJSON)
+	return printReport(cmd.OutOrStdout(), report, f.json)
 }

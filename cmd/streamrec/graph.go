@@ -12,14 +12,14 @@ import (
 func init() { commands = append(commands, newGraphCommand) }
 
 func newGraphCommand() *cobra.Command {
-	return &cobra.Command{
+	var path string
+	cmd := &cobra.Command{
 		Use:   "graph [FILE]",
 		Short: "Print a pipeline as a Mermaid flowchart",
 		Long: `Print a pipeline's sources, stages and sinks as a Mermaid flowchart.
 FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			p, err := streamrec.Load(pipelineArgument(args), graph.Options{NoModel: true})
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := streamrec.Load(path, graph.Options{NoModel: true})
 			if err != nil {
 				return err
 			}
@@ -27,4 +27,6 @@ FILE defaults to ./pipeline.yaml, or else to the built-in pipeline.`,
 			return err
 		},
 	}
+	takePipeline(cmd, &path)
+	return cmd
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/internal/scaffold"
@@ -22,14 +24,16 @@ func newInitCommand() *cobra.Command {
 		timeout time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "init URL...",
+		Use:   "init [NAME=]URL...",
 		Short: "Try some cameras, and write a pipeline for them",
 		Long: `Connect to each RTSP or MJPEG camera, and write a commented pipeline for them.
+NAME is the camera's name in events and subjects. Without it, a camera is named after its URL.
 
 A URL with a login or a query goes into a file that only you can read, beside the pipeline.
 With "-" for URL, they are read from standard input, one to a line, which keeps
 passwords out of the shell's history and the list of processes.`,
-		Args: cobra.MinimumNArgs(1),
+		Example: "  streamrec init lobby=rtsp://10.0.0.21/stream2 yard=rtsp://10.0.0.22/stream2",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, urls []string) error {
 			out, err := createNew(path, 0o644)
 			if err != nil {
@@ -37,6 +41,9 @@ passwords out of the shell's history and the list of processes.`,
 			}
 			defer out.discard()
 			if len(urls) == 1 && urls[0] == "-" {
+				if term.IsTerminal(int(os.Stdin.Fd())) {
+					cmd.PrintErrln("Type one camera to a line, as in lobby=rtsp://USER:PASSWORD@HOST/PATH, and then Ctrl-D.")
+				}
 				if urls, err = readLines(cmd.Context(), cmd.InOrStdin()); err != nil {
 					return err
 				}
@@ -57,7 +64,11 @@ passwords out of the shell's history and the list of processes.`,
 			for _, c := range cameras {
 				fmt.Fprintf(&report, "%s: %s\n", printable(c.Name), c.Note)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sWrote %s. Give it to \"streamrec run -c\".\n", &report, path)
+			next := "streamrec run"
+			if path != localPipeline {
+				next += " -c " + path
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sWrote %s. Start it with: %s\n", &report, path, next)
 			return err
 		},
 	}

@@ -56,6 +56,10 @@ func TestInitProbesCamerasAndKeepsTheirLoginsApart(t *testing.T) {
 		t.Errorf("the URL is %q in a folder of mode %v, and the pipeline is:\n%s", secret, folder.Mode(), pipeline)
 	}
 
+	expect(2, `two cameras are named "yard"`, "", "init", "-o", "named.yaml", "yard="+url, "yard="+camera.URL)
+	expect(0, "Start it with: streamrec run -c named.yaml", "", "init", "--probe=false", "-o", "named.yaml", "Front door="+url+"?a=b", camera.URL+"/b?a=rtsp://b")
+	expect(0, "sources: Front door, "+strings.TrimPrefix(camera.URL, "rtsp://")+"/b\n", "", "check", "-c", "named.yaml")
+
 	expect(0, "not tested", "", "init", "--probe=false", "-o", "two.yaml", camera.URL+"/${A}: b", camera.URL+"/${A}: b")
 	expect(0, "/${A}: b-2", "", "check", "two.yaml")
 }

@@ -47,8 +47,13 @@ func execute(ctx context.Context) int {
 		started bool
 	)
 	root := &cobra.Command{
-		Use:           "streamrec",
-		Short:         "Recognise actions on cameras, and publish them on NATS",
+		Use:   "streamrec",
+		Short: "Recognise actions on cameras, and publish them on NATS",
+		Example: `  streamrec run clip.mp4                          # look for fights in a file
+  streamrec init lobby=rtsp://10.0.0.21/stream2   # write pipeline.yaml for a camera
+  streamrec run                                   # run it, and serve the page
+  streamrec watch                                 # print its events, from NATS
+  streamrec train clips -o site.model             # learn your own actions`,
 		Version:       programVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -82,7 +87,11 @@ func execute(ctx context.Context) int {
 		return exitUsage
 	}
 	if !started {
-		fmt.Fprintf(os.Stderr, "streamrec: %s\nSee '%s --help'.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "streamrec: %s\n", strings.TrimSpace(err.Error()))
+		if cmd.HasParent() {
+			fmt.Fprintln(os.Stderr, "Usage:", cmd.UseLine())
+		}
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitUsage
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {

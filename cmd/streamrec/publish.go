@@ -12,9 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
 
-	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/graph"
-	"github.com/streamrec/streamrec/internal/bus"
 	"github.com/streamrec/streamrec/internal/framemsg"
 	"github.com/streamrec/streamrec/internal/video"
 	"github.com/streamrec/streamrec/stream"
@@ -24,7 +22,7 @@ func init() { commands = append(commands, newPublishCommand) }
 
 func newPublishCommand() *cobra.Command {
 	var (
-		url       string
+		server    remote
 		options   video.Options
 		publisher framemsg.Publisher
 	)
@@ -46,7 +44,7 @@ With --raw --fast, "streamrec run" gives exactly the scores that it gives for th
 				return err
 			}
 			defer r.Close()
-			if publisher.Conn, err = bus.Dial(config.URL(url), slog.Default()); err != nil {
+			if publisher.Conn, err = server.dial(); err != nil {
 				return err
 			}
 			defer publisher.Conn.Close()
@@ -54,7 +52,7 @@ With --raw --fast, "streamrec run" gives exactly the scores that it gives for th
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&url, "nats", "", "the NATS server's `URL` (default: that of a local \"streamrec run\")")
+	server.addFlags(cmd)
 	flags.StringVar(&publisher.Camera, "camera", "", "the camera's `name` (default: the file's)")
 	flags.BoolVar(&publisher.Raw, "raw", false, "send raw grey pixels, not JPEG")
 	flags.BoolVar(&publisher.Confirm, "fast", false, "send as fast as the receiver takes the frames, and lose none")

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/nats-io/nats.go"
@@ -37,5 +39,9 @@ func (r *remote) dial() (*nats.Conn, error) {
 		}
 	}
 	settings.URL = cmp.Or(config.URL(r.url), settings.URL)
-	return bus.DialWith(settings, slog.Default())
+	conn, err := bus.DialWith(settings, slog.Default())
+	if errors.Is(err, nats.ErrNoServers) {
+		err = fmt.Errorf("%w\nstart \"streamrec run\" first, or name its server with --nats or -c", err)
+	}
+	return conn, err
 }

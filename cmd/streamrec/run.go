@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -18,9 +19,6 @@ import (
 	"github.com/streamrec/streamrec/internal/web"
 	"github.com/streamrec/streamrec/stream"
 )
-
-// localPipeline is the file that run and check look for in the working directory.
-const localPipeline = "pipeline.yaml"
 
 func init() { commands = append(commands, newRunCommand) }
 
@@ -44,6 +42,9 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 		RunE: func(cmd *cobra.Command, inputs []string) error {
 			if options.Inputs = inputs; path == "" && len(inputs) == 0 {
 				path = findLocalPipeline()
+			}
+			if path == "" && len(inputs) == 1 && isPipelineName(inputs[0]) {
+				return usageError{fmt.Errorf("an INPUT is a video or a camera; for a pipeline, write: streamrec run -c %s", inputs[0])}
 			}
 			if annotated != "" {
 				options.Preset = annotate.Preset
@@ -79,14 +80,6 @@ With live sources, SIGHUP reloads the pipeline and its models.`,
 	flags.BoolVar(&windows, "windows", false, "print the scores of every window too")
 	flags.StringVar(&annotated, "annotate", "", "write the one INPUT file with its tracks, boxes and labels to this new MP4 `file`")
 	return cmd
-}
-
-// findLocalPipeline returns the empty path, that of the built-in pipeline, if there is none.
-func findLocalPipeline() string {
-	if _, err := os.Lstat(localPipeline); err != nil {
-		return ""
-	}
-	return localPipeline
 }
 
 func runFiles(ctx context.Context, p *graph.Pipeline) error {

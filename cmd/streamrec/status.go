@@ -50,10 +50,8 @@ func newStatusCommand() *cobra.Command {
 			site, err := readStatus(cmd.Context(), conn, wait)
 			if err != nil {
 				return err
-			} else if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(site)
 			}
-			return site.print(cmd.OutOrStdout())
+			return printReport(cmd.OutOrStdout(), site, asJSON)
 		},
 	}
 	server.addFlags(cmd)
@@ -97,7 +95,7 @@ func readStatus(ctx context.Context, conn *nats.Conn, wait time.Duration) (*site
 	return site, nil
 }
 
-func (s *siteStatus) print(w io.Writer) error {
+func (s *siteStatus) Print(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	if len(s.Workers) > 0 {
 		fmt.Fprintln(table, "WORKER\tCAPACITY\tCAMERAS\tLOAD\tMODEL\tSEEN")

@@ -10,9 +10,9 @@ import (
 	"github.com/streamrec/streamrec/internal/model"
 )
 
-func init() { commands = append(commands, newTrain) }
+func init() { commands = append(commands, newTrainCommand) }
 
-func newTrain() *cobra.Command {
+func newTrainCommand() *cobra.Command {
 	var (
 		flags  experimentFlags
 		output string

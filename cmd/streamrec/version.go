@@ -19,10 +19,11 @@ func init() { commands = append(commands, newVersionCommand) }
 
 // programVersion is the release's tag, or else what Go derives from the commit.
 func programVersion() string {
+	var built string
 	if info, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(version, info.Main.Version, "(devel)")
+		built = info.Main.Version
 	}
-	return cmp.Or(version, "(devel)")
+	return cmp.Or(version, built, "(devel)")
 }
 
 func newVersionCommand() *cobra.Command {

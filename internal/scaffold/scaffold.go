@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"text/template"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,26 +38,38 @@ type Camera struct {
 	SecretFile string
 }
 
-// Cameras checks the URLs, and names each as "streamrec run" would.
-func Cameras(urls []string) ([]Camera, error) {
-	if len(urls) == 0 {
+// Cameras checks arguments of the form URL or NAME=URL. It names the former as "streamrec run" would.
+func Cameras(args []string) ([]Camera, error) {
+	if len(args) == 0 {
 		return nil, errors.New("no URL is given")
 	}
-	cameras := make([]Camera, len(urls))
-	for i, url := range urls {
+	cameras, urls := make([]Camera, len(args)), make([]string, len(args))
+	for i, arg := range args {
+		name, url, named := strings.Cut(arg, "=")
+		if !named || strings.Contains(name, "://") {
+			name, url = "", arg
+		}
 		scheme, _, _ := strings.Cut(strings.ToLower(url), "://")
 		typ, ok := map[string]string{"rtsp": "rtsp", "rtsps": "rtsp", "http": "mjpeg", "https": "mjpeg"}[scheme]
 		if !ok {
 			return nil, fmt.Errorf("URL %d must start with rtsp://, rtsps://, http:// or https://", i+1)
 		}
-		cameras[i] = Camera{Type: typ, URL: config.URL(url), Note: "not tested"}
+		cameras[i], urls[i] = Camera{Name: name, Type: typ, URL: config.URL(url), Note: "not tested"}, url
 	}
 	p, err := streamrec.Load("", graph.Options{Inputs: urls, NoModel: true})
 	if err != nil {
 		return nil, err
 	}
+	taken := map[string]bool{}
 	for i, name := range p.Names(graph.KindSource) {
-		cameras[i].Name = name
+		name = cmp.Or(cameras[i].Name, name)
+		if taken[name] {
+			return nil, fmt.Errorf("two cameras are named %q", name)
+		}
+		if len(name) > graph.MaxCameraName || !utf8.ValidString(name) {
+			return nil, fmt.Errorf("name %d must be at most %d bytes of UTF-8", i+1, graph.MaxCameraName)
+		}
+		cameras[i].Name, taken[name] = name, true
 	}
 	return cameras, nil
 }
