@@ -19,7 +19,9 @@ func TestTrainAndEvalOnSyntheticClips(t *testing.T) {
 	s := studio{T: t, dir: t.TempDir()}
 	s.must(synthetic.WriteSet(t.Context(), filepath.Join(s.dir, "clips"), 3, 1, "fight", "fall"))
 	small := s.write("small.yaml", []byte("stages: {prepare: {height: 128}, trajectories: , flip: , parts: {gaussians: 8}, fisher: , classify: , events: }"))
-	s.execute("streamrec", "train", "clips", "-c", small, "-o", "a.model")
+	if _, log := s.execute("streamrec", "train", "clips", "-c", small, "-o", "a.model"); !strings.Contains(log, `lower events.threshold" labels=fall,fight`) {
+		t.Errorf("three clips of a label gave no warning:\n%s", log)
+	}
 	model := s.read("a.model")
 
 	t.Run("any number of cores gives the same model", func(t *testing.T) {
