@@ -26,9 +26,7 @@ var builtIn = graph.Describe()
 func TestPipelineReferenceIsCurrent(t *testing.T) {
 	const path, marker = "docs/pipeline.md", "<!-- The rest is written by \"make generate\", from the components' declarations. -->\n"
 	old, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	intro, _, _ := strings.Cut(string(old), marker)
 	var page strings.Builder
 	table := func(settings []config.Setting) {
@@ -61,11 +59,9 @@ func TestPipelineReferenceIsCurrent(t *testing.T) {
 func checkGenerated(t *testing.T, path, text string) {
 	t.Helper()
 	if *update {
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.WriteFile(path, []byte(text), 0o644))
 	} else if old, _ := os.ReadFile(path); text != string(old) {
-		t.Errorf(`%s is out of date; run "go generate ."`, path)
+		t.Errorf(`%s is out of date; run "make generate"`, path)
 	}
 }
 
@@ -79,16 +75,12 @@ func documentedPipelines(t *testing.T) map[string]string {
 		"pipeline.yaml uncommented": regexp.MustCompile(`(?m)^( *)# ( *[a-z_"*-]+:)`).ReplaceAllString(body, "$1$2"),
 	}
 	compose, err := os.ReadFile("packaging/cluster.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	pipelines["packaging/cluster.yaml"] = string(compose)
 	pages, _ := filepath.Glob("docs/*.md")
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		for i, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
 			pipelines[fmt.Sprintf("%s example %d", page, i+1)] = string(block[1])
 		}
@@ -98,9 +90,7 @@ func documentedPipelines(t *testing.T) map[string]string {
 
 func TestDocumentedPipelinesPassTheCheck(t *testing.T) {
 	starter, err := model.Starter()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	for name, text := range documentedPipelines(t) {
 		for _, use := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllStringSubmatch(text, -1) {
 			t.Setenv(use[1], "whsec_"+strings.Repeat("A", 32)) // a webhook takes no other kind of secret

@@ -20,11 +20,9 @@ import (
 const pipelineSchema, eventSchema = "schemas/pipeline.schema.json", "schemas/event.schema.json"
 
 func TestSchemasAreCurrent(t *testing.T) {
-	for path, s := range map[string]any{pipelineSchema: schema.Pipeline(builtIn), eventSchema: schema.Event()} {
+	for path, s := range map[string]json.Marshaler{pipelineSchema: schema.Pipeline(builtIn), eventSchema: schema.Event()} {
 		text, err := json.MarshalIndent(s, "", "\t")
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		checkGenerated(t, path, string(text)+"\n")
 	}
 }
@@ -35,9 +33,7 @@ func validator(t *testing.T, path string) func(text string) error {
 	compiler := jsonschema.NewCompiler()
 	compiler.AssertFormat()
 	s, err := compiler.Compile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	return func(text string) error {
 		asJSON, err := yaml.YAMLToJSON([]byte(text))
 		if err != nil {
@@ -86,9 +82,7 @@ func TestThePipelineSchemaAgreesWithTheCheck(t *testing.T) {
 func TestTheEventSchemaFitsEvents(t *testing.T) {
 	validate := validator(t, eventSchema)
 	page, err := os.ReadFile("docs/events.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	start, _ := json.Marshal(stream.Event{Type: stream.EventStart})
 	end, _ := json.Marshal(stream.Event{Type: stream.EventEnd, End: new(time.Now()), Reason: stream.ReasonFinished, Still: new(true), Zones: []string{"door"}})
 	for _, text := range [][]byte{start, end, regexp.MustCompile(`\{"id"[^}]*\}`).Find(page)} {

@@ -101,11 +101,7 @@ func openPage(path string) (*renameio.PendingFile, error) {
 	if !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(path))) {
 		return nil, usageError{fmt.Errorf("--report %s: the name must end in .html", path)}
 	}
-	page, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
-	if cause := errors.Unwrap(err); cause != nil {
-		err = fmt.Errorf("%s: %w", path, cause)
-	}
-	return page, err
+	return createPending(path, 0o644)
 }
 
 func (f *evalFlags) measure(cmd *cobra.Command, e *experiment.Experiment, terms []string) (findings, error) {

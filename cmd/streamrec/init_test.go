@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -55,6 +56,10 @@ func TestInitProbesCamerasAndKeepsTheirLoginsApart(t *testing.T) {
 	if strings.Contains(string(pipeline), "p@ss") || string(secret) != url+"\n" || folder.Mode().Perm() != 0o700 {
 		t.Errorf("the URL is %q in a folder of mode %v, and the pipeline is:\n%s", secret, folder.Mode(), pipeline)
 	}
+
+	examples := regexp.MustCompile(`(?m)^( *)# ( *("[^"]+"|[a-z_]+):)`).ReplaceAll(pipeline, []byte("$1$2"))
+	must(os.WriteFile(filepath.Join(dir, "examples.yaml"), examples, 0o600))
+	expect(0, `"jsonl"`, "", "graph", "examples.yaml")
 
 	expect(2, `two cameras are named "yard"`, "", "init", "-o", "named.yaml", "yard="+url, "yard="+camera.URL)
 	expect(0, "Start it with: streamrec run -c named.yaml", "", "init", "--probe=false", "-o", "named.yaml", "Front door="+url+"?a=b", camera.URL+"/b?a=rtsp://b")

@@ -21,11 +21,17 @@ func createNew(path string, mode os.FileMode) (newFile, error) {
 	if err := checkVacant(path); err != nil {
 		return newFile{}, usageError{err}
 	}
+	pending, err := createPending(path, mode)
+	return newFile{pending, path}, err
+}
+
+// createPending names path in its errors, and not the hidden file beside it.
+func createPending(path string, mode os.FileMode) (*renameio.PendingFile, error) {
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode))
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fmt.Errorf("%s: %w", path, e.Err)
 	}
-	return newFile{pending, path}, err
+	return pending, err
 }
 
 func checkVacant(path string) error {
