@@ -132,12 +132,25 @@ func (f *follower) follow() {
 			continue
 		}
 		if source := find(p.sources, cmp.Or(hold.Source, camera)); source != nil && source.guests == (hold.Source != "") {
-			feed := f.newFeed(source, hold)
-			feed.Subject = hold.Subject
-			f.log.Info("camera taken", "camera", camera, "epoch", hold.Epoch)
-			go f.serve(feed, feed.prepare())
+			f.take(source, hold)
 		}
 	}
+}
+
+// take starts the source of a camera that the worker has claimed.
+func (f *follower) take(source *node, hold *cluster.Hold) {
+	feed := f.newFeed(source, hold)
+	feed.Subject = hold.Subject
+	deliver := feed.prepare()
+	go f.serve(feed, func() error {
+		if source.guests {
+			// The lookouts answer for a guest until the server has its subscription.
+			_ = f.nats.FlushTimeout(time.Second) // a lost connection subscribes again by itself
+			hold.Listen()
+		}
+		f.log.Info("camera taken", "camera", hold.Camera, "epoch", hold.Epoch)
+		return deliver()
+	})
 }
 
 func (r *Running) hasLane(camera string) bool {

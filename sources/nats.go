@@ -3,6 +3,7 @@ package sources
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -19,6 +20,8 @@ import (
 	"github.com/streamrec/streamrec/internal/framemsg"
 	"github.com/streamrec/streamrec/stream"
 )
+
+var errUnassigned = errors.New(framemsg.Unassigned)
 
 type natsSettings struct {
 	Subject string `yaml:"subject" doc:"Where frames arrive, with wildcards for many cameras. A message's last token names its camera."`
@@ -132,6 +135,11 @@ func (s *subscriber) sort(ctx context.Context, msg *nats.Msg) {
 // refuse counts a frame that is skipped, and says why to its sender and now and then to the log.
 func (s *subscriber) refuse(msg *nats.Msg, count func(graph.DropCause, int), cause graph.DropCause, err error) {
 	count(cause, 1)
+	if s.feed.Subject != "" && errors.Is(err, graph.ErrLaneClosed) {
+		// The camera is on its way to another worker, which will take the frame if it is sent again.
+		answer(msg, errUnassigned)
+		return
+	}
 	s.seldom.Do(func() { s.feed.Log.Warn("skipping frames", "subject", msg.Subject, "error", err) })
 	answer(msg, err)
 }

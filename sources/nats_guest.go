@@ -46,7 +46,7 @@ type delivery struct {
 // enqueue never waits. The caller holds subscriber.mu.
 func (g *guest) enqueue(d delivery) {
 	if len(g.queue) == cap(g.queue) || g.waiting.Load() > maxWaiting {
-		g.dropWaiting()
+		g.dropWaiting(graph.DropOverload, errOverload)
 	}
 	g.count++
 	d.number = g.count
@@ -62,11 +62,11 @@ func (g *guest) taken(d delivery) delivery {
 	return d
 }
 
-func (g *guest) dropWaiting() {
+func (g *guest) dropWaiting(cause graph.DropCause, err error) {
 	for range len(g.queue) {
 		select {
 		case d := <-g.queue:
-			g.shed(g.taken(d))
+			g.refuse(g.taken(d).msg, g.lane.Load().Drop, cause, err)
 		default:
 		}
 	}
@@ -78,23 +78,26 @@ func (g *guest) shed(d delivery) {
 
 // run serves one stream after another, until one ends with no message waiting.
 func (g *guest) run(ctx context.Context) {
-	for again := true; again; {
+	for again := true; again; again = g.reopen(ctx) {
 		g.serve(ctx, g.lane.Load())
-		g.mu.Lock()
-		if again = len(g.queue) > 0 && ctx.Err() == nil && g.reopen(); !again {
-			g.dropWaiting()
-			delete(g.guests, g.name)
-		}
-		g.mu.Unlock()
 	}
 }
 
-func (g *guest) reopen() bool {
-	lane, err := g.feed.OpenGuest(g.name)
-	if err == nil {
-		g.lane.Store(lane)
+// reopen opens a lane for the messages that wait. If none does, or it cannot, the guest is gone.
+func (g *guest) reopen(ctx context.Context) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	err := graph.ErrLaneClosed
+	if len(g.queue) > 0 && ctx.Err() == nil {
+		var lane *graph.Lane
+		if lane, err = g.feed.OpenGuest(g.name); err == nil {
+			g.lane.Store(lane)
+			return true
+		}
 	}
-	return err == nil
+	g.dropWaiting(graph.DropRefused, err)
+	delete(g.guests, g.name)
+	return false
 }
 
 // serve delivers frames until the stream ends or the lane is closed.
@@ -119,7 +122,7 @@ func (g *guest) serve(ctx context.Context, lane *graph.Lane) {
 			return
 		case !patient && time.Since(d.arrived) > maxWait:
 			g.shed(d)
-			g.dropWaiting()
+			g.dropWaiting(graph.DropOverload, errOverload)
 		case !patient && lane.Shedding():
 			lane.Drop(graph.DropOverload, 1)
 		default:

@@ -8,18 +8,17 @@ import (
 	"image"
 	"image/png"
 	"io"
-	"net"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/framemsg"
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/internal/video"
 	"github.com/streamrec/streamrec/stream"
 )
@@ -34,20 +33,6 @@ func connectTo(t *testing.T, url string) *nats.Conn {
 	}
 	t.Cleanup(conn.Close)
 	return conn
-}
-
-// serveNATS starts a server with the default limits. Port -1 is a free one.
-func serveNATS(t *testing.T, port int) *server.Server {
-	t.Helper()
-	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: port, NoSigs: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if s.Start(); !s.ReadyForConnections(time.Minute) {
-		t.Fatal("NATS did not start")
-	}
-	t.Cleanup(s.Shutdown)
-	return s
 }
 
 // numbered is the frame of a camera at 10 fps whose pixels hold its number.
@@ -194,7 +179,7 @@ func TestASubscriberThatFallsBehindCatchesUp(t *testing.T) {
 	}
 	eventually(t, "frames to be counted as dropped", func() bool { return r.dropped(graph.DropOverload) > 0 })
 	r.analysis.Unlock()
-	n := burst
+	n := burst - 1
 	r.await("a frame sent after the burst", func() bool {
 		n++
 		send(t, p, numbered(n))
@@ -257,12 +242,11 @@ func init() {
 
 func TestFramesResumeAfterNATSWasAway(t *testing.T) {
 	t.Parallel()
-	first := serveNATS(t, -1)
-	url, port := first.ClientURL(), first.Addr().(*net.TCPAddr).Port
+	server := testnats.Start(t)
+	url := server.URL.Reveal()
 	r := startRig(t, natsSource+"nats: {url: '"+url+"'}")
-	first.Shutdown()
-	first.WaitForShutdown()
-	serveNATS(t, port)
+	server.Stop()
+	server.Resume()
 	p := &framemsg.Publisher{Conn: connectTo(t, url), Camera: "door", Raw: true}
 	r.await("a frame", func() bool {
 		send(t, p, numbered(1))
@@ -276,7 +260,7 @@ func TestFramesResumeAfterNATSWasAway(t *testing.T) {
 
 func TestThePublisherSaysWhatStoppedIt(t *testing.T) {
 	t.Parallel()
-	p := &framemsg.Publisher{Conn: connectTo(t, serveNATS(t, -1).ClientURL()), Camera: "door", Raw: true, Confirm: true}
+	p := &framemsg.Publisher{Conn: connectTo(t, testnats.Start(t).URL.Reveal()), Camera: "door", Raw: true, Confirm: true}
 	for want, f := range map[string]*stream.Frame{
 		"max_payload is 1048576":                        stream.NewFrame(1920, 1080),
 		"nothing takes frames on streamrec.frames.door": numbered(0),
@@ -284,5 +268,49 @@ func TestThePublisherSaysWhatStoppedIt(t *testing.T) {
 		if err := p.Publish(t.Context(), f); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestFramesThatWaitAsACameraLeavesAWorkerAreAskedForAgain(t *testing.T) {
+	t.Parallel()
+	url := testnats.Start(t).URL.Reveal()
+	r := startRig(t, natsSource+"cluster: true\nworker: {lease: 10m}\nnats: {url: '"+url+"'}")
+	conn := connectTo(t, url)
+	answers, err := conn.SubscribeSync(nats.NewInbox())
+	if err != nil {
+		t.Fatal(err)
+	}
+	request := func(n int) {
+		f := numbered(n)
+		header := nats.Header{framemsg.HeaderSize: {"2x1"}, framemsg.HeaderTime: {f.Time.Format(time.RFC3339Nano)}}
+		if err := conn.PublishMsg(&nats.Msg{Subject: stream.FramesSubject("door"), Reply: answers.Subject, Header: header, Data: f.Pix}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	n := 0
+	p := &framemsg.Publisher{Conn: conn, Camera: "door", Raw: true}
+	r.await("the camera to be taken", func() bool { n++; send(t, p, numbered(n)); return len(r.frames["door"]) > 1 })
+
+	// The lane has room for fewer frames than these. A garbage one is refused once they all wait.
+	const sent = 20
+	r.analysis.Lock()
+	for i := range sent {
+		request(n + 1 + i)
+	}
+	_, err = conn.Request(stream.FramesSubject("door"), []byte("garbage"), time.Minute)
+	r.stop()
+	if r.analysis.Unlock(); err != nil {
+		t.Fatal(err)
+	}
+	counts := map[string]int{}
+	for range sent {
+		answer, err := answers.NextMsg(time.Minute)
+		if err != nil {
+			t.Fatal(err, counts)
+		}
+		counts[string(answer.Data)]++
+	}
+	if again := counts[framemsg.Unassigned]; again == 0 || again+counts[""] != sent {
+		t.Errorf("the answers are %v", counts)
 	}
 }

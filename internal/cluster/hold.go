@@ -12,9 +12,12 @@ type Hold struct {
 	Source, Subject string
 	Epoch           uint64
 
-	lease    *lease
-	released atomic.Bool
+	lease               *lease
+	released, listening atomic.Bool
 }
+
+// Listen says that the server now sends this worker the camera's frames. See Worker.Discover.
+func (h *Hold) Listen() { h.listening.Store(true) }
 
 // Valid says whether a frame that has arrived by now may be analysed. It reads
 // the clock, so it is right even as a process wakes from a pause.

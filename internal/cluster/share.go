@@ -25,15 +25,19 @@ func (w *Worker) SetOffer(o Offer) {
 	w.offer, w.member.Offer = o, fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q %q", o.Cameras, o.Sources)))
 }
 
-// Discover notes a guest whose frames arrive on a subject, and says whether a worker has it.
-func (w *Worker) Discover(camera, source, subject string) (owned bool) {
+// Discover notes a guest whose frames arrive on a subject, and says whether a worker
+// takes them. Of another worker it knows only what the bucket said a step ago.
+func (w *Worker) Discover(camera, source, subject string) (taken bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	owned, known := w.owned[camera]
+	if h := w.holds[camera]; h != nil {
+		return h.listening.Load() && h.Valid()
+	}
+	taken, known := w.elsewhere[camera]
 	if !known && len(w.found) < w.offer.Limit {
 		w.found[camera] = Claim{Source: source, Subject: subject}
 	}
-	return owned
+	return taken
 }
 
 // Forget deletes one of this worker's guests, until its next frame.
@@ -45,21 +49,22 @@ func (w *Worker) Forget(camera string) {
 
 // share does this worker's part of the plan, as far as the time allows.
 func (w *Worker) share(ctx context.Context) error {
-	v, owned := w.view, map[string]bool{}
+	v, elsewhere := w.view, map[string]bool{}
 	for name, r := range v.cameras {
 		if r.exists {
-			owned[name] = v.owner(name) != ""
+			owner := v.owner(name)
+			elsewhere[name] = owner != "" && owner != w.id
 		}
 	}
 	w.mu.Lock()
 	offer, digest, found, idle, holds := w.offer, w.member.Offer, w.found, w.idle, maps.Clone(w.holds)
-	w.found, w.idle, w.owned, w.model = map[string]Claim{}, map[string]bool{}, owned, v.model
+	w.found, w.idle, w.elsewhere, w.model = map[string]Claim{}, map[string]bool{}, elsewhere, v.model
 	w.mu.Unlock()
 
 	seats, unanimous := w.peers(digest)
 	planned := plan(seats, w.camerasOf(seats, offer, idle), v.owner)
 	until := time.Now().Add(stepBudget)
-	for name := range owned {
+	for name := range elsewhere {
 		claim, owner := v.cameras[name].value, v.owner(name)
 		var err error
 		switch {
@@ -91,12 +96,12 @@ func (w *Worker) share(ctx context.Context) error {
 		}
 	}
 	for name, claim := range found {
-		if !v.cameras[name].exists && !offer.lists(name) && len(owned) < offer.Limit*len(seats) && time.Now().Before(until) {
+		if !v.cameras[name].exists && !offer.lists(name) && len(elsewhere) < offer.Limit*len(seats) && time.Now().Before(until) {
 			if err := v.swapCamera(ctx, name, claim); err != nil {
 				return err
 			}
 			w.mu.Lock()
-			owned[name] = false
+			elsewhere[name] = false
 			w.mu.Unlock()
 		}
 	}

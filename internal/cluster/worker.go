@@ -59,9 +59,9 @@ type Worker struct {
 	// found has the guests to write down, and idle those to delete.
 	found map[string]Claim
 	idle  map[string]bool
-	// owned has every camera in the view, and says whether it has a worker.
-	owned map[string]bool
-	model record[string]
+	// elsewhere has every camera in the view, and says whether another worker has it.
+	elsewhere map[string]bool
+	model     record[string]
 }
 
 // NewWorker returns a worker that has yet to Run.
@@ -163,13 +163,11 @@ func (w *Worker) step(ctx context.Context) error {
 	if err := w.evict(ctx); err != nil {
 		return err
 	}
-	if err := w.share(ctx); err != nil {
-		return err
-	}
+	// A key that another worker has removed refuses every claim until this one has tidied it away too.
 	if err := w.view.tidy(ctx); err != nil {
 		w.log.Debug("old keys stay for now", "error", err)
 	}
-	return nil
+	return w.share(ctx)
 }
 
 func (w *Worker) open(ctx context.Context) (err error) {

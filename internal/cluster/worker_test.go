@@ -159,7 +159,8 @@ func TestGuestsAreTakenUpToTheLimitAndForgotten(t *testing.T) {
 	t.Parallel()
 	w := newWorker(t, testnats.Start(t), config.Worker{Lease: forever}, Offer{Sources: []string{"frames"}, Limit: 2})
 	discover := func(camera string) bool {
-		return w.step(t.Context()) == nil && w.Discover(camera, "frames", "in."+camera)
+		w.Discover(camera, "frames", "in."+camera)
+		return w.step(t.Context()) == nil && w.Holds()[camera] != nil
 	}
 	testnats.Await(t, "two guests", func() bool { return discover("a") && discover("b") })
 	for range 4 {
@@ -190,4 +191,38 @@ func TestKeysThatHaveLongBeenDeletedAreRemoved(t *testing.T) {
 	if left := slices.Collect(maps.Keys(fresh.workers)); !slices.Equal(left, []string{"new"}) {
 		t.Errorf("%v are left", left)
 	}
+}
+
+func TestAWorkerKnowsAtOnceWhetherItTakesAGuestsFrames(t *testing.T) {
+	t.Parallel()
+	w := newWorker(t, testnats.Start(t), config.Worker{Lease: forever}, Offer{Sources: []string{"frames"}, Limit: 1})
+	taken := func() bool { return w.Discover("door", "frames", "in.door") }
+	testnats.Await(t, "the claim", func() bool { return !taken() && w.step(t.Context()) == nil && w.Holds()["door"] != nil })
+	hold := w.Holds()["door"]
+	if hold.Listen(); !taken() {
+		t.Error("it disowns frames that it listens to, until its next step")
+	}
+	hold.listening.Store(false)
+	if err := w.step(t.Context()); err != nil || taken() {
+		t.Errorf("it leaves frames to a source that does not listen yet; error %v", err)
+	}
+	hold.Listen()
+	if w.release("door"); taken() {
+		t.Error("it leaves frames to a source that has stopped")
+	}
+}
+
+func TestACameraIsClaimedAfterAnotherWorkerRemovedItsOldKey(t *testing.T) {
+	t.Parallel()
+	w := newWorker(t, testnats.Start(t), config.Worker{Lease: forever}, Offer{Cameras: []string{"lobby"}})
+	if err := errors.Join(w.open(t.Context()), w.view.swapCamera(t.Context(), "lobby", nil)); err != nil {
+		t.Fatal(err)
+	}
+	old := w.view.cameras["lobby"]
+	old.stored = old.stored.Add(-2 * time.Hour)
+	w.view.cameras["lobby"] = old
+	if err := w.view.writes.Purge(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	awaitShares(t, map[*testWorker]int{w.run(t): 1})
 }
