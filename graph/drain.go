@@ -57,7 +57,16 @@ func (r *Running) drain(live bool, closeServices func() error) {
 	}), sinksDeadline, "a sink")
 	time.AfterFunc(time.Until(stopped().Add(lanesDeadline)), giveUp)
 	await(detached, sinksDeadline, "the page")
-	await(inBackground(func() { r.fail(closeServices()) }), servicesDeadline, "NATS")
+	closed := inBackground(func() { r.fail(closeServices()) })
+	if !live && r.interrupt.Err() == nil {
+		// A run that has read its files is in no hurry until it is told to stop.
+		select {
+		case <-closed:
+		case <-r.interrupt.Done():
+		}
+		stopped = sync.OnceValue(time.Now)
+	}
+	await(closed, servicesDeadline, "NATS")
 }
 
 // inBackground returns a channel that is closed when work returns.

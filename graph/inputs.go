@@ -13,9 +13,11 @@ import (
 // MaxCameraName is the most bytes in a camera's name. Escaped, it fits a NATS subject.
 const MaxCameraName = 512
 
-func checkCamera(name string) error {
+func checkCamera(name string) error { return checkName("camera name", name) }
+
+func checkName(what, name string) error {
 	if name == "" || len(name) > MaxCameraName || !utf8.ValidString(name) {
-		return fmt.Errorf("camera name %.40q must be 1 to %d bytes of UTF-8", name, MaxCameraName)
+		return fmt.Errorf("%s %.40q must be 1 to %d bytes of UTF-8", what, name, MaxCameraName)
 	}
 	return nil
 }

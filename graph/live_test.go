@@ -184,3 +184,26 @@ cameras: {tuned: {work: {note: x}}, scaled: {work: {height: 120}}, guest: {work:
 		expect(t, "a camera with new stages stays connected", r.states("tuned"), "online offline")
 	})
 }
+
+func TestAReloadLosesNoEventThatIsOnItsWayToAChangedSink(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, unblock := newRig(t), make(chan struct{})
+		r.write = func(sink string) error {
+			if sink == "slow" {
+				<-unblock
+			}
+			return nil
+		}
+		// The clip fills the slow sink's queue, and waits there with an event that the other sink has yet to get.
+		const frames = graph.SinkQueue + 2
+		const site = "sources: {clip: {frames: %d}, manual: }\nstages: {mark: {updates: true}}\nsinks: {slow: {type: keep, as: slow}, keep: {as: %s}}"
+		running, stop := r.start(fmt.Sprintf(site, frames, "old"))
+		synctest.Wait()
+		expect(t, "reload", running.Reload(r.parse(fmt.Sprintf(site, frames, "new"))), nil)
+		synctest.Wait()
+		close(unblock)
+		synctest.Wait()
+		expect(t, "stop", stop(), nil)
+		expect(t, "messages", len(r.events["old"])+len(r.events["new"]), frames+1)
+	})
+}

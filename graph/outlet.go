@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,6 +27,8 @@ type outlet struct {
 	queue  chan any
 	lost   prometheus.Counter
 	seldom rate.Sometimes
+	// successor has the same sink's new settings after a reload.
+	successor atomic.Pointer[outlet]
 
 	// mu keeps offers off the queue once it is closed.
 	mu     sync.RWMutex
@@ -61,6 +64,10 @@ func (o *outlet) offer(v any, wait bool) {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
 	if o.closed {
+		// A lane may have looked the outlet up just before a reload replaced it.
+		if next := o.successor.Load(); next != nil {
+			next.offer(v, wait)
+		}
 		return
 	}
 	retain(v)

@@ -36,7 +36,7 @@ func (r *Running) change(written *Pipeline, swapped *Model) error {
 	if err != nil {
 		return err
 	}
-	if !r.hold() {
+	if !r.keepBusy() {
 		return errors.New("the pipeline has stopped")
 	}
 	defer r.idle()
@@ -94,15 +94,15 @@ func (r *Running) change(written *Pipeline, swapped *Model) error {
 		}
 	}
 	r.wiring.Store(wiring)
-	r.chores.Go(func() { _ = closeOutlets(oldWiring.without(wiring)) }) // they log their own errors
+	r.chores.Go(func() { _ = closeOutlets(oldWiring.handOver(wiring)) }) // they log their own errors
 	if r.worker == nil {
 		r.startSources(slices.DeleteFunc(slices.Clone(next.sources), func(n *node) bool { return r.feeds[n.name] != nil }))
 	}
 	return nil
 }
 
-// hold is busy.Add(1), unless the run has ended.
-func (r *Running) hold() bool {
+// keepBusy is busy.Add(1), unless the run has ended.
+func (r *Running) keepBusy() bool {
 	for n := r.busy.Load(); n > 0 && r.ctx.Err() == nil; n = r.busy.Load() {
 		if r.busy.CompareAndSwap(n, n+1) {
 			return true

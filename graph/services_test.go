@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -117,4 +119,20 @@ func TestARunStartsWhileNATSIsAwayAndSaysSo(t *testing.T) {
 	expect(t, "health code", code, http.StatusServiceUnavailable)
 	expect(t, "warnings", r.logged("NATS is unreachable"), 1)
 	expect(t, "passwords", r.logged("hunter2")+strings.Count(running.NATSURL, "hunter2"), 0)
+}
+
+func TestARunOnFilesWaitsForASlowNATSUnlessItIsStopped(t *testing.T) {
+	for stopAfter, want := range map[time.Duration]string{time.Minute: "<nil>", 5 * time.Second: "NATS did not stop in time, so events may be missing"} {
+		synctest.Test(t, func(t *testing.T) {
+			const delivery = 20 * time.Second
+			ctx, cancel := context.WithTimeout(t.Context(), stopAfter)
+			defer cancel()
+			running, err := newRig(t).parse("sources: {clip: {frames: 1}}").StartWithServices(ctx, func() error { time.Sleep(delivery); return nil })
+			if err != nil {
+				t.Fatal(err)
+			}
+			expect(t, "the run's error", fmt.Sprint(running.Wait()), want)
+			time.Sleep(delivery)
+		})
+	}
 }

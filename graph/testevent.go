@@ -49,7 +49,7 @@ func (r *Running) SendTest(request TestRequest) TestAnswer {
 		ID: ulid.Make().String(), Type: stream.EventStart, Camera: cmp.Or(request.Camera, "test"), Label: cmp.Or(request.Label, "test"),
 		Score: 1, Start: now, Box: stream.Box{0, 0, 1, 1}, Test: true,
 	}
-	if err := cmp.Or(checkCamera(start.Camera), checkCamera(start.Label)); err != nil {
+	if err := cmp.Or(checkCamera(start.Camera), checkName("label", start.Label)); err != nil {
 		return TestAnswer{Error: err.Error()}
 	}
 	end := start

@@ -122,6 +122,19 @@ func (r *Running) publishStatus(v any) error {
 	return r.nats.Publish(status.Subject(), message)
 }
 
+// handOver names the successors of the outlets that next replaces, and returns all that next does not have.
+func (w *wiring) handOver(next *wiring) []*outlet {
+	retired := w.without(next)
+	for _, old := range retired {
+		for _, o := range next.outlets {
+			if o.node != nil && o.name == old.name && o.node.in == old.node.in {
+				old.successor.Store(o)
+			}
+		}
+	}
+	return retired
+}
+
 // without returns the outlets that other does not have.
 func (w *wiring) without(other *wiring) []*outlet {
 	return slices.DeleteFunc(slices.Clone(w.outlets), func(o *outlet) bool { return slices.Contains(other.outlets, o) })
