@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"os/user"
@@ -13,14 +15,20 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	paho "github.com/eclipse/paho.mqtt.golang"
 
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/mqtt"
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/stream"
 )
 
-const brokerPassword = "hunter2 p@ss#/:%[,"
+const (
+	brokerPassword = "hunter2 p@ss#/:%[,"
+	discovery      = `homeassistant/binary_sensor/[\w-]+/[\w-]+/config`
+)
 
 // broker is a mosquitto that asks for a password, and keeps nothing when it stops.
 type broker struct {
@@ -64,7 +72,7 @@ func (b *broker) start() {
 		_ = server.Process.Kill()
 		_ = server.Wait()
 	})
-	eventually(b.t, "the broker", func() bool { token := client.Connect(); return token.Wait() && token.Error() == nil })
+	testnats.Await(b.t, "the broker", func() bool { token := client.Connect(); return token.Wait() && token.Error() == nil })
 	b.mu.Lock()
 	b.heard = map[string][]string{}
 	b.mu.Unlock()
@@ -81,7 +89,7 @@ func (b *broker) start() {
 func (b *broker) await(topic, payloads string) (last string) {
 	b.t.Helper()
 	topics, wanted := regexp.MustCompile("^"+topic+"$"), regexp.MustCompile(payloads)
-	eventually(b.t, payloads+" on "+topic, func() bool {
+	testnats.Await(b.t, payloads+" on "+topic, func() bool {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		for name, all := range b.heard {
@@ -105,7 +113,6 @@ func TestHomeAssistantCanFollowACameraThroughMosquitto(t *testing.T) {
 	must(t, s.Reload(s.parse(true, sink(brokerPassword))))
 
 	// The sensor is announced before any event, on a topic of the form that Home Assistant accepts.
-	const discovery = `homeassistant/binary_sensor/[\w-]+/[\w-]+/config`
 	var sensor struct {
 		State        string `json:"state_topic"`
 		Attributes   string `json:"json_attributes_topic"`
@@ -146,5 +153,41 @@ func TestHomeAssistantCanFollowACameraThroughMosquitto(t *testing.T) {
 	defer b.mu.Unlock()
 	if left := b.heard["site/north/state/test/test"]; left != nil {
 		t.Errorf("a test event left the state %v", left)
+	}
+}
+
+func TestASensorIsAnnouncedByTheWorkerThatHasItsCamera(t *testing.T) {
+	b := newBroker(t)
+	b.start()
+	worker := func(name string) *mqtt.Publisher {
+		p := mqtt.NewPublisher(mqtt.Options{
+			URL: &url.URL{Host: b.address, User: url.UserPassword("me", brokerPassword)}, Timeout: time.Minute,
+			Prefix: "site", States: true, DiscoveryPrefix: "homeassistant", Identity: name, Log: slog.New(slog.DiscardHandler),
+		})
+		t.Cleanup(p.Close)
+		return p
+	}
+	claim := func(p *mqtt.Publisher, epoch uint64) {
+		p.Watch(&stream.Status{Camera: "door", State: stream.Online, Epoch: epoch}, []string{"fight"})
+	}
+	announcements := func(n int) string { return b.await(discovery, fmt.Sprintf(`^(\S+ ){%d}\S+$`, n-1)) }
+
+	// A worker hears no status of a camera that leaves it.
+	east, west := worker("east"), worker("west")
+	claim(east, 1)
+	first := announcements(1)
+	claim(west, 2)
+	second := announcements(2)
+	claim(east, 3)
+	if third := announcements(3); third != first || third == second {
+		t.Errorf("the camera moved and came back, and was announced as\n%s\n%s\n%s", first, second, third)
+	}
+
+	// A worker that starts again ends the events that its crash left open.
+	must(t, worker("north").Send(t.Context(), &stream.Event{ID: "A", Type: stream.EventEnd, Camera: "door", Label: "fight"}))
+	must(t, east.Send(t.Context(), &stream.Event{ID: "B", Type: stream.EventStart, Camera: "door", Label: "fight"}))
+	b.await("site/state/door/fight", "ON$")
+	if last := b.await(discovery, "."); last != first {
+		t.Errorf("a worker without the camera announced %s", last)
 	}
 }

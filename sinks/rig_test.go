@@ -14,6 +14,7 @@ import (
 
 	"github.com/streamrec/streamrec"
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -125,22 +126,13 @@ func (s *site) logged() string {
 
 func (s *site) awaitLog(text string) {
 	s.t.Helper()
-	eventually(s.t, text, func() bool { return strings.Contains(s.logged(), text) })
+	testnats.Await(s.t, text, func() bool { return strings.Contains(s.logged(), text) })
 }
 
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("never saw %s", what)
-		}
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -51,7 +52,7 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // await passes over repeats, which a stop or a reload may cause.
 func (r *receiver) await(t *testing.T, ids ...string) {
 	t.Helper()
-	eventually(t, fmt.Sprint(ids), func() bool {
+	testnats.Await(t, fmt.Sprint(ids), func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		return slices.Equal(slices.Compact(slices.Clone(r.ids)), ids)
@@ -104,7 +105,7 @@ func TestAStuckWebhookHoldsUpNoOtherAndLosesNothing(t *testing.T) {
 	cue("A", stream.EventStart)
 	cue("A", stream.EventEnd)
 	quick.await(t, "A_0", "A_1")
-	eventually(t, "a request", asked.Load)
+	testnats.Await(t, "a request", asked.Load)
 
 	// The events wait through a reload, a wrong secret and a restart.
 	must(t, s.Reload(s.parse(true, sinks(slowURL, secret+"more"))))

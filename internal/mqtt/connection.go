@@ -20,8 +20,6 @@ type connection struct {
 	client paho.Client
 	socket net.Conn
 	lost   chan struct{}
-	// retained holds what this connection has put on each topic.
-	retained map[string]string
 }
 
 // dial leaves a will of "offline" on the topic, unless that is empty.
@@ -38,7 +36,7 @@ func dial(ctx context.Context, o Options, clientID, will string) (*connection, e
 	// The library takes no context, but gives up when its socket closes.
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 
-	c := &connection{socket: socket, lost: make(chan struct{}), retained: map[string]string{}}
+	c := &connection{socket: socket, lost: make(chan struct{})}
 	password, _ := o.URL.User.Password()
 	const version311 = 4
 	options := paho.NewClientOptions().AddBroker(address).SetProtocolVersion(version311).SetAutoReconnect(false).
@@ -60,21 +58,15 @@ func dial(ctx context.Context, o Options, clientID, will string) (*connection, e
 
 // publish returns once the broker has acknowledged the message.
 func (c *connection) publish(ctx context.Context, topic, payload string, retain bool) error {
-	if retain && c.retained[topic] == payload {
-		return nil
-	}
 	token := c.client.Publish(topic, atLeastOnce, retain, payload)
 	select {
 	case <-token.Done():
+		return token.Error()
 	case <-c.lost:
 		return errors.New("the broker closed the connection")
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if retain {
-		c.retained[topic] = payload
-	}
-	return token.Error()
 }
 
 // close says no goodbye, so that the broker publishes the will, and nothing waits for a broker that is stuck.

@@ -47,14 +47,15 @@ type Publisher struct {
 
 	// news holds each camera's latest status until it is published, and arrived signals one.
 	newsMu  sync.Mutex
-	news    map[string]camera
+	news    map[string]report
 	arrived chan struct{}
 
 	// turn is held while the broker is spoken to. Unlike a mutex, it can be waited for with a context.
 	turn *semaphore.Weighted
 	conn *connection
-	// watched says whether each camera's picture was being analysed, at its last status.
-	watched map[string]bool
+	// cameras has those whose statuses have come lately, and swept is when the others last went.
+	cameras map[string]*camera
+	swept   time.Time
 	// open holds the events that go on, by id.
 	open map[string]sensor
 }
@@ -64,7 +65,7 @@ func NewPublisher(o Options) *Publisher {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &Publisher{
 		Options: o, id: digest(o.Identity), stop: stop, turn: semaphore.NewWeighted(1),
-		news: map[string]camera{}, arrived: make(chan struct{}, 1), watched: map[string]bool{}, open: map[string]sensor{},
+		news: map[string]report{}, arrived: make(chan struct{}, 1), cameras: map[string]*camera{}, open: map[string]sensor{},
 	}
 	p.watching.Go(func() { p.publishNews(ctx) })
 	return p
@@ -88,13 +89,18 @@ func (p *Publisher) Send(ctx context.Context, e *stream.Event) error {
 			return err
 		}
 		// A test leaves nothing behind for a camera that does not exist.
-		if _, known := p.watched[e.Camera]; !p.States || e.Test && !known {
+		c := p.cameras[e.Camera]
+		if !p.States || e.Test && c == nil {
 			return nil
 		}
 		if p.open[e.ID] = s; e.Type == stream.EventEnd {
 			delete(p.open, e.ID)
 		}
-		return p.publishSensor(ctx, s)
+		if c == nil {
+			// Another worker may have the camera, and its announcement must stand.
+			return p.conn.publish(ctx, p.stateTopic(s), p.state(s), true)
+		}
+		return p.publishSensor(ctx, c, s)
 	})
 }
 
@@ -102,7 +108,7 @@ func (p *Publisher) Send(ctx context.Context, e *stream.Event) error {
 func (p *Publisher) Watch(status *stream.Status, labels []string) {
 	p.newsMu.Lock()
 	defer p.newsMu.Unlock()
-	p.news[status.Camera] = camera{status.Camera, labels, status.State == stream.Online || status.State == stream.Degraded}
+	p.news[status.Camera] = report{standing{status.State == stream.Online || status.State == stream.Degraded, status.Epoch}, labels}
 	select {
 	case p.arrived <- struct{}{}:
 	default:
@@ -121,8 +127,8 @@ func (p *Publisher) publishNews(ctx context.Context) {
 		p.newsMu.Lock()
 		news := maps.Clone(p.news)
 		p.newsMu.Unlock()
-		for name, c := range news {
-			if err := p.speak(ctx, func(ctx context.Context) error { return p.publishCamera(ctx, c) }); err != nil {
+		for name, r := range news {
+			if err := p.speak(ctx, func(ctx context.Context) error { return p.publishCamera(ctx, name, r) }); err != nil {
 				if ctx.Err() == nil {
 					warning.Do(func() { p.Log.Warn("the cameras' states are not published", "error", err) })
 				}
@@ -133,7 +139,7 @@ func (p *Publisher) publishNews(ctx context.Context) {
 				break
 			}
 			p.newsMu.Lock()
-			if p.news[name].watched == c.watched {
+			if p.news[name].standing == r.standing {
 				delete(p.news, name)
 			}
 			p.newsMu.Unlock()
@@ -180,6 +186,9 @@ func (p *Publisher) hangUp() {
 	if p.conn != nil {
 		p.conn.close()
 		p.conn = nil
+		for _, c := range p.cameras {
+			clear(c.retained)
+		}
 	}
 }
 

@@ -15,13 +15,13 @@ import (
 type Server struct {
 	URL config.URL
 
-	t       *testing.T
+	t       testing.TB
 	options *server.Options
 	running *server.Server
 }
 
 // Start runs a server with JetStream on loopback until the test ends. Each change may alter its options.
-func Start(t *testing.T, changes ...func(*server.Options)) *Server {
+func Start(t testing.TB, changes ...func(*server.Options)) *Server {
 	t.Helper()
 	s := &Server{t: t, options: &server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true}}
 	for _, change := range changes {
@@ -52,7 +52,7 @@ func (s *Server) Resume() {
 }
 
 // Await polls until something holds, and fails the test if that takes a minute.
-func Await(t *testing.T, what string, holds func() bool) {
+func Await(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for began := time.Now(); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > time.Minute {
