@@ -106,7 +106,7 @@ func makeBuckets(ctx context.Context, conn *nats.Conn, replicas int) (b *buckets
 	if err != nil {
 		return nil, err
 	}
-	b.fileStream, err = b.js.Stream(ctx, "OBJ_"+filesBucket)
+	b.fileStream, err = b.js.Stream(ctx, filesStream)
 	return b, err
 }
 

@@ -2,8 +2,10 @@ package archive_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -20,6 +22,7 @@ import (
 	"github.com/streamrec/streamrec/internal/archive"
 	"github.com/streamrec/streamrec/internal/bus"
 	"github.com/streamrec/streamrec/internal/eventlog"
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -128,6 +131,41 @@ func TestErasedFootageLeavesTheDisk(t *testing.T) {
 	}
 }
 
+func TestWhatAStopLeavesOfAClipIsRemoved(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	r.put("a", "lobby", 0, 10)
+	files, err1 := r.bus.JetStream.ObjectStore(ctx, "streamrec-footage")
+	beneath, err2 := r.bus.JetStream.Stream(ctx, "OBJ_streamrec-footage")
+	r.must(errors.Join(err1, err2))
+	messages := func() uint64 {
+		info, err := beneath.Info(ctx)
+		r.must(err)
+		return info.State.Msgs
+	}
+	whole := messages()
+
+	stopping, stop := context.WithCancel(ctx)
+	defer stop()
+	from, to := io.Pipe()
+	go func() {
+		_, _ = to.Write([]byte("the start of a clip"))
+		_, _ = to.Write(nil) // returns once the chunk before is on its way
+		stop()
+		_ = to.CloseWithError(context.Canceled)
+	}()
+	if _, err := files.Put(stopping, jetstream.ObjectMeta{Name: "b.mp4"}, from); err == nil {
+		t.Fatal("the clip was stored")
+	}
+	testnats.Await(t, "the fragment", func() bool { return messages() > whole })
+	if r.must(r.Sweep(ctx)); messages() == whole {
+		t.Error("a clip that may be under way was removed")
+	}
+	if r.must(r.RemoveFragmentsNow(ctx)); messages() != whole {
+		t.Errorf("%d messages are left, want %d", messages(), whole)
+	}
+	r.expect("a")
+}
+
 func TestAFillingDiskStopsFootage(t *testing.T) {
 	r := newRig(t)
 	r.site.Footage.MinFree = 1 << 60
@@ -202,6 +240,19 @@ func TestTheFirstFormatIsReadAndANewerOneRefused(t *testing.T) {
 	for _, err := range []error{err1, err2, r.Sweep(ctx)} {
 		if err == nil || !strings.Contains(err.Error(), "newer version") {
 			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestRecordsAreReadAgainOnlyAfterAChange(t *testing.T) {
+	r, ctx := newRig(t), t.Context()
+	example := archive.Example{ID: "a", Label: "fight"}
+	for examples, change := range []func(context.Context, archive.Example) error{r.DeleteExample, r.PutExample} {
+		r.must(change(ctx, example))
+		first, err1 := r.Records(ctx)
+		second, err2 := r.Records(ctx)
+		if r.must(errors.Join(err1, err2)); first != second || len(first.Examples) != examples {
+			t.Errorf("got %+v, and then %+v", first, second)
 		}
 	}
 }

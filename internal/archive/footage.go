@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/internal/model"
 )
 
@@ -62,6 +64,34 @@ func (a *Archive) PutFootage(ctx context.Context, f Footage, data []byte) error 
 		return a.Sweep(ctx)
 	}
 	return nil
+}
+
+// CheckRoom fails with ErrNoRoom if so many more bytes would leave less than footage.min_free.
+func (a *Archive) CheckRoom(ctx context.Context, size int64) error {
+	b, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	site := a.site()
+	check := func(place string, free int64) error {
+		if free-size >= int64(site.Footage.MinFree) {
+			return nil
+		}
+		return fmt.Errorf("%w: %s has %v free, and footage.min_free keeps %v for events; detection goes on",
+			ErrNoRoom, place, config.Size(max(free, 0)), site.Footage.MinFree)
+	}
+	if site.NATS.URL == "" {
+		var disk syscall.Statfs_t
+		if err := syscall.Statfs(string(site.DataDir), &disk); err != nil {
+			return fmt.Errorf("the data folder: %w", err)
+		}
+		return check("the data folder's disk", int64(disk.Bavail)*disk.Bsize)
+	}
+	account, err := b.js.AccountInfo(ctx)
+	if err != nil || account.Limits.MaxStore <= 0 {
+		return err
+	}
+	return check("the NATS account", account.Limits.MaxStore-int64(account.Store))
 }
 
 func (a *Archive) putFile(ctx context.Context, meta jetstream.ObjectMeta, data []byte) error {

@@ -21,7 +21,8 @@ type Records struct {
 	Drawings map[string]stages.Drawing
 	// Approvals has the latest last.
 	Approvals []Approval
-	revision  uint64
+	// revision is that of the last entry read. A replica that was behind leaves it short of the bucket's.
+	revision uint64
 }
 
 // Example is a label that an operator gave. Its footage, if it has any, has the same id.
@@ -71,11 +72,10 @@ func (a *Archive) Records(ctx context.Context) (*Records, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision := s.CachedInfo().State.LastSeq
-	if known != nil && known.revision == revision {
+	if known != nil && known.revision == s.CachedInfo().State.LastSeq {
 		return known, nil
 	}
-	records := &Records{Examples: map[string]Example{}, Drawings: map[string]stages.Drawing{}, revision: revision}
+	records := &Records{Examples: map[string]Example{}, Drawings: map[string]stages.Drawing{}}
 	if err := records.read(ctx, b.records); err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (a *Archive) Records(ctx context.Context) (*Records, error) {
 }
 
 func (r *Records) read(ctx context.Context, bucket jetstream.KeyValue) error {
-	watcher, err := bucket.WatchAll(ctx, jetstream.IgnoreDeletes())
+	watcher, err := bucket.WatchAll(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,6 +98,9 @@ func (r *Records) read(ctx context.Context, bucket jetstream.KeyValue) error {
 	for entry := range watcher.Updates() {
 		if entry == nil {
 			return nil
+		}
+		if r.revision = entry.Revision(); entry.Operation() != jetstream.KeyValuePut {
+			continue
 		}
 		if err := r.add(entry); err != nil {
 			return err
@@ -132,12 +135,12 @@ func unwrap[T any](entry jetstream.KeyValueEntry) (T, error) {
 	return e.Value, checkFormat(what, e.Format)
 }
 
-func (a *Archive) put(ctx context.Context, key string, value any) error {
+func put[T any](ctx context.Context, a *Archive, key string, value T) error {
 	b, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(envelope[any]{Format, value})
+	text, err := json.Marshal(envelope[T]{Format, value})
 	if err == nil {
 		_, err = b.records.Put(ctx, key, text)
 	}
@@ -146,7 +149,7 @@ func (a *Archive) put(ctx context.Context, key string, value any) error {
 
 // PutExample stores a label, in place of any other for that id.
 func (a *Archive) PutExample(ctx context.Context, e Example) error {
-	return a.put(ctx, key(exampleKind, e.ID), e)
+	return put(ctx, a, key(exampleKind, e.ID), e)
 }
 
 // DeleteExample takes a label back. An event's footage is left to retention, and any other clip is erased.
@@ -169,10 +172,10 @@ func (a *Archive) DeleteExample(ctx context.Context, e Example) error {
 
 // PutDrawing stores a camera's masks and zones.
 func (a *Archive) PutDrawing(ctx context.Context, camera string, d stages.Drawing) error {
-	return a.put(ctx, key(drawingKind, camera), d)
+	return put(ctx, a, key(drawingKind, camera), d)
 }
 
 // PutApprovals replaces the list of approved models.
 func (a *Archive) PutApprovals(ctx context.Context, approvals []Approval) error {
-	return a.put(ctx, key(approvalsKind, ""), approvals)
+	return put(ctx, a, key(approvalsKind, ""), approvals)
 }

@@ -2,45 +2,10 @@ package archive
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
-	"fmt"
 	"slices"
-	"syscall"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/streamrec/streamrec/config"
 )
-
-// CheckRoom fails with ErrNoRoom if so many more bytes would leave less than footage.min_free.
-func (a *Archive) CheckRoom(ctx context.Context, size int64) error {
-	b, err := a.open(ctx)
-	if err != nil {
-		return err
-	}
-	site := a.site()
-	check := func(place string, free int64) error {
-		if free-size >= int64(site.Footage.MinFree) {
-			return nil
-		}
-		return fmt.Errorf("%w: %s has %v free, and footage.min_free keeps %v for events; detection goes on",
-			ErrNoRoom, place, config.Size(max(free, 0)), site.Footage.MinFree)
-	}
-	if site.NATS.URL == "" {
-		var disk syscall.Statfs_t
-		if err := syscall.Statfs(string(site.DataDir), &disk); err != nil {
-			return fmt.Errorf("the data folder: %w", err)
-		}
-		return check("the data folder's disk", int64(disk.Bavail)*disk.Bsize)
-	}
-	account, err := b.js.AccountInfo(ctx)
-	if err != nil || account.Limits.MaxStore <= 0 {
-		return err
-	}
-	return check("the NATS account", account.Limits.MaxStore-int64(account.Store))
-}
 
 // Sweep removes unlabelled footage that is older than footage.max_age, or beyond footage.max_size.
 func (a *Archive) Sweep(ctx context.Context) error {
@@ -81,7 +46,8 @@ func (a *Archive) Sweep(ctx context.Context) error {
 		}
 		total -= int64(f.object.Size)
 	}
-	return nil
+	// No transfer outlasts its patience, so older chunks without a file will never get one.
+	return b.removeFragments(ctx, 2*transferPatience)
 }
 
 // Erase overwrites and removes a camera's footage that overlaps a time, labelled
@@ -118,8 +84,8 @@ func (a *Archive) list(ctx context.Context) (*buckets, []Footage, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	objects, err := b.files.List(ctx)
-	if err != nil && !errors.Is(err, jetstream.ErrNoObjectsFound) {
+	objects, err := b.objects(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
 	var all []Footage
@@ -132,29 +98,4 @@ func (a *Archive) list(ctx context.Context) (*buckets, []Footage, error) {
 	}
 	slices.SortFunc(all, func(a, b Footage) int { return a.End.Compare(b.End) })
 	return b, all, nil
-}
-
-func chunksOf(f Footage) string { return "$O." + filesBucket + ".C." + f.object.NUID }
-
-// erase overwrites a file's chunks one by one, since a purge leaves them in the stream's files for a while.
-func (b *buckets) erase(ctx context.Context, f Footage) error {
-	for {
-		chunk, err := b.fileStream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(chunksOf(f)))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return b.remove(ctx, f)
-		} else if err != nil {
-			return err
-		}
-		if err := b.fileStream.SecureDeleteMsg(ctx, chunk.Sequence); err != nil {
-			return err
-		}
-	}
-}
-
-// remove purges a file's subjects, because the object store's Delete leaves a marker for ever.
-func (b *buckets) remove(ctx context.Context, f Footage) error {
-	if err := b.fileStream.Purge(ctx, jetstream.WithPurgeSubject(chunksOf(f))); err != nil {
-		return err
-	}
-	return b.fileStream.Purge(ctx, jetstream.WithPurgeSubject("$O."+filesBucket+".M."+base64.URLEncoding.EncodeToString([]byte(f.Name))))
 }
