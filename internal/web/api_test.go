@@ -25,6 +25,7 @@ import (
 	"github.com/streamrec/streamrec/internal/model"
 	"github.com/streamrec/streamrec/internal/synthetic"
 	"github.com/streamrec/streamrec/internal/teach"
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -164,7 +165,7 @@ var (
 
 // withEvents starts a site that has stored the start and the end of an event each second since epoch.
 func withEvents(t testing.TB, n int) *site {
-	s := start(t, triggered, graph.Options{NATS: config.URL(serveNATS(t, true))})
+	s := start(t, triggered, graph.Options{NATS: testnats.Start(t).URL})
 	js, err := jetstream.New(s.Conn())
 	must(t, err)
 	_, err = eventlog.Ensure(t.Context(), js, config.NATS{})

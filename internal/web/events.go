@@ -28,8 +28,10 @@ func (p *page) getEvents(_ http.ResponseWriter, r *http.Request) (any, error) {
 	answer, err := list(p.archive, r, events, func(e *stream.Event) row {
 		return row{ID: e.ID, Event: e, Marked: records.Examples[e.ID].Label}
 	})
-	answer["timeline"] = count(events, filter)
-	return answer, err
+	return struct {
+		listing
+		Timeline timeline `json:"timeline"`
+	}{answer, count(events, filter)}, err
 }
 
 func (p *page) findEvents(r *http.Request) (f archive.Filter, events []*stream.Event, records *archive.Records, err error) {

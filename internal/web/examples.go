@@ -64,8 +64,10 @@ func (p *page) getExamples(_ http.ResponseWriter, r *http.Request) (any, error) 
 		counts[e.Label]++
 	}
 	answer, err := list(p.archive, r, all, func(e archive.Example) row { return row{ID: e.ID, Event: e.Event, Marked: e.Label} })
-	answer["counts"] = counts
-	return answer, err
+	return struct {
+		listing
+		Counts map[string]int `json:"counts"`
+	}{answer, counts}, err
 }
 
 func (p *page) putExample(w http.ResponseWriter, r *http.Request) (any, error) {

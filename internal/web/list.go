@@ -23,9 +23,16 @@ type row struct {
 	Clip     *archive.Footage `json:"clip"`
 }
 
-// list answers with the part of all, which has the newest first, that the query's limit and before select.
-func list[T any](a *archive.Archive, r *http.Request, all []T, rowOf func(T) row) (map[string]any, error) {
-	answer, query := map[string]any{"total": len(all)}, r.URL.Query()
+// listing is one page of events or examples.
+type listing struct {
+	Total int   `json:"total"`
+	Rows  []row `json:"rows"`
+	More  bool  `json:"more"`
+}
+
+// list returns the part of all, which has the newest first, that the query's limit and before select.
+func list[T any](a *archive.Archive, r *http.Request, all []T, rowOf func(T) row) (listing, error) {
+	answer, query := listing{Total: len(all)}, r.URL.Query()
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultLimit)))
 	if err != nil || limit < 0 || limit > maxLimit {
 		return answer, invalid("limit must be a number from 0 to %d", maxLimit)
@@ -38,7 +45,7 @@ func list[T any](a *archive.Archive, r *http.Request, all []T, rowOf func(T) row
 		}
 	}
 	rows := make([]row, min(limit, len(all)))
-	answer["rows"], answer["more"] = rows, len(all) > limit
+	answer.Rows, answer.More = rows, len(all) > limit
 	for i := range rows {
 		rows[i] = rowOf(all[i])
 		clip, clipErr := a.Stat(r.Context(), rows[i].ID+archive.ClipSuffix)

@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/streamrec/streamrec/config"
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/monitor"
 	"github.com/streamrec/streamrec/internal/testcam"
+	"github.com/streamrec/streamrec/internal/testnats"
 	"github.com/streamrec/streamrec/stream"
 )
 
@@ -137,7 +139,7 @@ func TestAFullDiskStopsRecordingButNotDetection(t *testing.T) {
 
 func TestAnyWorkersPageServesAllCameras(t *testing.T) {
 	t.Parallel()
-	options := graph.Options{NATS: config.URL(serveNATS(t, true))}
+	options := graph.Options{NATS: testnats.Start(t).URL}
 	here := start(t, triggered+"sources: {own: {type: synthetic, actions: [walk]}}", options)
 	there := start(t, triggered+"cameras: {far: {prepare: {masks: "+leftMask+"}}}", options)
 	send := there.ticker("far")
@@ -161,7 +163,7 @@ func TestAnyWorkersPageServesAllCameras(t *testing.T) {
 
 func TestWithoutJetStreamThePageIsLiveOnly(t *testing.T) {
 	t.Parallel()
-	s := start(t, triggered, graph.Options{NATS: config.URL(serveNATS(t, false))})
+	s := start(t, triggered, graph.Options{NATS: testnats.Start(t, func(o *server.Options) { o.JetStream = false }).URL})
 	s.picture("lobby", s.ticker("lobby"))
 	if status, answer := s.try("GET /api/events", ""); status != http.StatusServiceUnavailable || !bytes.Contains(answer, []byte("no JetStream")) {
 		t.Errorf("got %d %s", status, answer)

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"go.uber.org/goleak"
 
 	"github.com/streamrec/streamrec"
@@ -102,18 +101,6 @@ func start(t testing.TB, pipeline string, options graph.Options) *site {
 	must(t, err)
 	t.Cleanup(s.stop)
 	return s
-}
-
-// serveNATS starts an external server, which unlike the embedded one does not sync each message.
-func serveNATS(t testing.TB, jetStream bool) string {
-	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: jetStream, StoreDir: t.TempDir(), NoSigs: true})
-	must(t, err)
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	if !s.ReadyForConnections(patience) {
-		t.Fatal("NATS did not start")
-	}
-	return s.ClientURL()
 }
 
 func must(t testing.TB, err error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/access"
 	"github.com/streamrec/streamrec/internal/archive"
@@ -92,7 +93,11 @@ func (p *page) getState(_ http.ResponseWriter, r *http.Request) (any, error) {
 		trouble = err.Error()
 	}
 	m := p.model()
-	return map[string]any{
-		"right": access.RightOf(r), "cameras": p.statuses.list(), "model": m.ID, "labels": m.Labels, "trouble": trouble,
-	}, nil
+	return struct {
+		Right   config.Right    `json:"right"`
+		Cameras []stream.Status `json:"cameras"`
+		Model   string          `json:"model"`
+		Labels  []string        `json:"labels"`
+		Trouble string          `json:"trouble"`
+	}{access.RightOf(r), p.statuses.list(), m.ID, m.Labels, trouble}, nil
 }

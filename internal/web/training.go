@@ -7,10 +7,15 @@ import (
 	"time"
 
 	"github.com/streamrec/streamrec/internal/archive"
+	"github.com/streamrec/streamrec/internal/teach"
 )
 
 func (p *page) getTraining(http.ResponseWriter, *http.Request) (any, error) {
-	return map[string]any{"job": p.trainer.Job(), "model": p.model().ID, "base": p.run.Model().ID}, nil
+	return struct {
+		Job   teach.Job `json:"job"`
+		Model string    `json:"model"`
+		Base  string    `json:"base"`
+	}{p.trainer.Job(), p.model().ID, p.run.Model().ID}, nil
 }
 
 // startTraining always teaches the pipeline's own model all the clips, so that

@@ -57,17 +57,13 @@ func Attach(r *graph.Running) graph.Attachment {
 	p.monitor, p.statuses = monitor.Start(r.Conn(), p.archive, p.log), followStatuses(r.Conn(), p.log)
 	p.route()
 
-	apply := p.chore("the drawn masks and the approved model are not applied", func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		return p.sync(ctx)
-	})
+	apply := p.chore("the drawn masks and the approved model are not applied", patience, p.sync)
 	// Where the storage is our own, the first frame already meets the masks and the taught model.
 	if r.Site().NATS.URL == "" {
 		apply()
 	}
 	p.chores.Go(func() { p.repeat(syncEvery, apply) })
-	p.chores.Go(func() { p.repeat(sweepEvery, p.chore("old footage is not removed", p.archive.Sweep)) })
+	p.chores.Go(func() { p.repeat(sweepEvery, p.chore("old footage is not removed", sweepEvery, p.archive.Sweep)) })
 	p.chores.Go(func() { p.repeat(time.Minute, p.statuses.forget) })
 	return p
 }
@@ -110,10 +106,12 @@ func (p *page) route() {
 }
 
 // chore returns work that logs its failures, but not those of a NATS server that is away, which others report.
-func (p *page) chore(failure string, work func(context.Context) error) func() {
+func (p *page) chore(failure string, limit time.Duration, work func(context.Context) error) func() {
 	seldom := rate.Sometimes{Interval: time.Minute}
 	return func() {
-		err := work(p.ctx)
+		ctx, cancel := context.WithTimeout(p.ctx, limit)
+		defer cancel()
+		err := work(ctx)
 		if err != nil && p.ctx.Err() == nil && p.run.Conn().IsConnected() && !errors.Is(err, archive.ErrNoJetStream) {
 			seldom.Do(func() { p.log.Warn("the page's storage failed", "effect", failure, "error", err) })
 		}
