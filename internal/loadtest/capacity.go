@@ -15,6 +15,8 @@ import (
 const (
 	// attempts is the most numbers of cameras that a search tries.
 	attempts = 5
+	// longestAttempt keeps the search quick, since its result is then confirmed.
+	longestAttempt = 12 * time.Second
 	// firstAttempt is few enough cameras for any machine, and enough to measure their cost.
 	firstAttempt = 4
 	// maxCameras is the default of limits.cameras.
@@ -22,6 +24,8 @@ const (
 	// maxCameraMB is the target for a camera's share of streamrec's own memory.
 	maxCameraMB = 15
 )
+
+var errNoneHeld = errors.New("this machine does not hold even one such camera")
 
 func newCapacityCommand() *cobra.Command {
 	t := &trial{size: "320x240", encoding: testcam.Encoding{Rate: 15, Length: 20 * time.Second}}
@@ -51,7 +55,11 @@ func (t *trial) capacity(ctx context.Context, want int) (err error) {
 		want = t.cameras
 		best, err = t.attempt(ctx, t.cameras, []footage{busy}, t.duration)
 	} else {
-		best, err = t.search(ctx, []footage{busy}, t.duration/attempts)
+		best, err = t.search(ctx, []footage{busy}, min(t.duration/attempts, longestAttempt))
+		if err == nil {
+			t.say("Confirming, for %v each.", t.duration)
+			best, err = confirm(best.cameras, func(cameras int) (attempt, error) { return t.attempt(ctx, cameras, []footage{busy}, t.duration) })
+		}
 	}
 	if err != nil {
 		return err
@@ -111,9 +119,19 @@ func (t *trial) search(ctx context.Context, shown []footage, each time.Duration)
 		}
 	}
 	if !best.held {
-		return best, errors.New("this machine does not hold even one such camera")
+		return best, errNoneHeld
 	}
 	return best, nil
+}
+
+// confirm returns the first attempt that holds, with a twentieth fewer cameras after each that does not.
+func confirm(cameras int, try func(cameras int) (attempt, error)) (attempt, error) {
+	for ; cameras > 0; cameras -= max(1, cameras/20) {
+		if a, err := try(cameras); err != nil || a.held {
+			return a, err
+		}
+	}
+	return attempt{}, errNoneHeld
 }
 
 func (t *trial) attempt(ctx context.Context, cameras int, shown []footage, length time.Duration) (attempt, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"testing"
@@ -62,5 +63,21 @@ func TestALeakIsToldFromWarmingUpAndFromASpike(t *testing.T) {
 		if r.flat(samples, "goroutines", 0.05, func(s sample) float64 { return s.goroutines }); (r.verdict() != nil) != leaks {
 			t.Errorf("%v gave %v", counts, r.verdict())
 		}
+	}
+}
+
+func TestACapacityIsLoweredUntilItHolds(t *testing.T) {
+	for holds, want := range map[int][]int{42: {42}, 38: {42, 40, 38}, 37: {42, 40, 38, 37}} {
+		var tried []int
+		best, err := confirm(42, func(cameras int) (attempt, error) {
+			tried = append(tried, cameras)
+			return attempt{cameras: cameras, held: cameras <= holds}, nil
+		})
+		if err != nil || best.cameras != holds || !slices.Equal(tried, want) {
+			t.Errorf("a machine that holds %d was given %v, and found to hold %d; error %v", holds, tried, best.cameras, err)
+		}
+	}
+	if _, err := confirm(3, func(int) (attempt, error) { return attempt{}, nil }); !errors.Is(err, errNoneHeld) {
+		t.Errorf("a machine that holds none gave %v", err)
 	}
 }
