@@ -38,7 +38,7 @@ func readRecords(worker *process, into map[string]time.Time) error {
 }
 
 // awaitRecord returns as a worker has recorded a further message, and so is most likely within an event.
-func (s *site) awaitRecord(ctx context.Context, worker *process) error {
+func awaitRecord(ctx context.Context, worker *process) error {
 	began := time.Now()
 	return await(ctx, "an event from "+worker.name, func() error {
 		records := map[string]time.Time{}

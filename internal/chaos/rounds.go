@@ -129,7 +129,7 @@ func (s *site) loseWorker(ctx context.Context, victim *process, f fault, within 
 		return err
 	}
 	maps.DeleteFunc(owners, func(_ string, o cluster.Owner) bool { return o.Worker != victim.name })
-	if err := s.awaitRecord(ctx, victim); err != nil {
+	if err := awaitRecord(ctx, victim); err != nil {
 		return err
 	}
 	began := time.Now()
@@ -199,14 +199,14 @@ func (s *site) loseNode(ctx context.Context, random *rand.Rand, f fault) error {
 // outage kills NATS, and kills and restarts streamrec halfway through.
 func (s *site) outage(ctx context.Context) error {
 	node, worker := s.nodes[0], s.workers[0]
-	if err := errors.Join(s.awaitRecord(ctx, worker), node.kill()); err != nil {
+	if err := errors.Join(awaitRecord(ctx, worker), node.kill()); err != nil {
 		return err
 	}
 	began := time.Now()
 	log.Printf("NATS is away for %v", *outage)
 	for _, p := range []*process{worker, node} {
 		sleep(ctx, *outage/2)
-		if err := errors.Join(s.awaitRecord(ctx, worker), p.kill(), p.start()); err != nil {
+		if err := errors.Join(awaitRecord(ctx, worker), p.kill(), p.start()); err != nil {
 			return err
 		}
 	}
@@ -222,6 +222,9 @@ func (s *site) outage(ctx context.Context) error {
 				return fmt.Errorf("message %s waited, and is not marked late", e.MessageID())
 			}
 		}
+	}
+	if waited == 0 {
+		return errors.New("no message waited, so the outage was too short to show anything")
 	}
 	log.Printf("%d of them waited on disk, and are marked late", waited)
 	return nil
