@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"log/slog"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -72,6 +73,15 @@ func (l *Lane) Log() *slog.Logger { return l.log }
 
 // Want is the most that the lane can use.
 func (l *Lane) Want() Want { return l.want }
+
+// Cores is the lane's share of the machine, for a source that can decode in parallel.
+// It is 1 for a live lane, where each further thread would hold a frame back.
+func (l *Lane) Cores() int {
+	if l.live {
+		return 1
+	}
+	return max(1, runtime.GOMAXPROCS(0)/len(l.run.current().sources))
+}
 
 // Push offers the next frame, and marks the camera online. It sets f.Camera, and
 // f.Break after shedding; the source sets the rest of the Stamp, and afterwards

@@ -11,7 +11,7 @@ import (
 // wanted asks the decoder for no more than the lane can use.
 func wanted(lane *graph.Lane) video.Options {
 	want := lane.Want()
-	return video.Options{Height: want.Height, Rate: want.Rate}
+	return video.Options{Height: want.Height, Rate: want.Rate, Cores: lane.Cores()}
 }
 
 // pump moves pooled frames from read to push, until either fails.

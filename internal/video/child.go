@@ -22,12 +22,15 @@ type child struct {
 	complaints complaints
 }
 
-// startChild runs ffmpeg until it exits, ctx ends or this process dies.
-func startChild(ctx context.Context, args []string, stdin, stdout *os.File) (*child, error) {
+// startChild runs ffmpeg until it exits, ctx ends or this process dies. Its complaints go to stderr instead, unless that is nil.
+func startChild(ctx context.Context, args []string, stdin, stdout, stderr *os.File) (*child, error) {
 	ctx, kill := context.WithCancel(ctx)
 	c := &child{kill: kill, exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, "ffmpeg", args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &c.complaints
+	if stderr != nil {
+		cmd.Stderr = stderr
+	}
 	// In a group of its own, the child leaves Ctrl-C to us.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 

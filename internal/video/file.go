@@ -58,15 +58,24 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 	// This filter holds one frame back, so live streams do without it.
 	forward := fmt.Sprintf(`setts=ts='if(N\,PREV_OUTPTS+mod(PTS-PREV_INPTS\,2^%[1]d)\,mod(PTS\,2^%[1]d))'`, stampBits)
 
+	cutShort := endsMidPacket(file, info.Size())
+	if o.Cores > 1 && !cutShort && repaysThreads(ctx, file, info.Size()) {
+		single := o
+		single.Cores = 1
+		if o.threads, err = newThreads(o.Cores, func() (*Reader, error) { return Open(ctx, path, single) }); err != nil {
+			return nil, err
+		}
+	}
 	from, to, err := newBatchPipe()
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, o.threads.close())
 	}
 	r, err := start(ctx, o, input, []string{"-bsf:v", forward}, file, from, to)
-	if err == nil {
-		r.cutShort = endsMidPacket(file, info.Size())
+	if err != nil {
+		return nil, errors.Join(err, o.threads.close())
 	}
-	return r, err
+	r.cutShort = cutShort
+	return r, nil
 }
 
 // endsMidPacket recognises a transport stream that was cut short, about which ffmpeg says nothing.

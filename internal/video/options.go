@@ -17,8 +17,11 @@ type Options struct {
 	// Start and End select a stretch of a file; an End of zero is the file's end.
 	// Offsets count from the stretch's first frame.
 	Start, End time.Duration
+	// Cores is how many a long file of large pictures may be decoded on. It changes no frame.
+	Cores int
 
-	colour bool
+	colour  bool
+	threads *threads
 }
 
 // resolve fills in the defaults and checks the result.

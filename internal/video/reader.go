@@ -34,6 +34,8 @@ type Reader struct {
 	child  *child
 	pipe   io.Closer
 	nut    nutReader
+	// threads is nil while there is one.
+	threads *threads
 
 	stamp    int64
 	timeline Timeline
@@ -55,8 +57,8 @@ func start(ctx context.Context, o Options, input, output []string, stdin *os.Fil
 	}
 	filters = append(filters, scale)
 	args := slices.Concat(
-		// Cameras outnumber cores, and frame threads would each hold a frame back.
-		strings.Fields("-nostdin -nostats -v error -filter_threads 1 -threads 1 -copyts -max_error_rate 1"),
+		strings.Fields("-nostdin -nostats -copyts -max_error_rate 1"),
+		o.threads.arguments(),
 		[]string{"-max_pixels", strconv.Itoa(MaxPixels)},
 		input,
 		[]string{"-map", "0:V:0", "-vf", strings.Join(filters, ",")},
@@ -64,19 +66,30 @@ func start(ctx context.Context, o Options, input, output []string, stdin *os.Fil
 		output,
 		strings.Fields("-map_metadata -1 -map_chapters -1 -f nut -write_index 0 -avioflags direct pipe:1"),
 	)
-	c, err := startChild(ctx, args, stdin, to)
+	var log *os.File
+	if o.threads != nil {
+		log = o.threads.log
+	}
+	c, err := startChild(ctx, args, stdin, to, log)
 	if err = errors.Join(err, to.Close()); err != nil {
 		return nil, errors.Join(err, from.Close())
 	}
 	// The buffer only serves headers: pixels bypass it on their way to the frame.
 	nut := nutReader{r: bufio.NewReaderSize(from, nutMaxPacket)}
-	return &Reader{ctx: ctx, height: o.Height, depth: depth, child: c, pipe: from, nut: nut}, nil
+	return &Reader{ctx: ctx, height: o.Height, depth: depth, child: c, pipe: from, nut: nut, threads: o.threads}, nil
 }
 
 // Read fills in the next frame's size, pixels, Offset and Break, reusing f.Pix
 // if it is large enough. It returns io.EOF after the last frame; a video with
 // no frame at all is an error.
 func (r *Reader) Read(f *stream.Frame) error {
+	if r.threads != nil {
+		return r.readThreaded(f)
+	}
+	return r.read(f)
+}
+
+func (r *Reader) read(f *stream.Frame) error {
 	stamp, size, err := r.nut.next()
 	if err != nil {
 		return r.finish(err)
@@ -154,5 +167,5 @@ func (r *Reader) Faults() string {
 func (r *Reader) Close() error {
 	r.child.kill()
 	<-r.child.exited
-	return r.pipe.Close()
+	return errors.Join(r.pipe.Close(), r.threads.close())
 }

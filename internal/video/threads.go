@@ -1,0 +1,110 @@
+package video
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/streamrec/streamrec/stream"
+)
+
+const (
+	// A file under threadedBytes does not repay asking for its picture's size.
+	threadedBytes = 4 << 20
+	// A picture under threadedPixels is decoded about as fast as it is analysed.
+	threadedPixels = 640 * 360
+	// maxThreads is the most that ffmpeg's decoders use well.
+	maxThreads = 16
+)
+
+// repaysThreads says whether decoding a file on one thread would keep its analysis waiting.
+func repaysThreads(ctx context.Context, file *os.File, size int64) bool {
+	if size < threadedBytes {
+		return false
+	}
+	cmd := exec.CommandContext(ctx, "ffprobe", strings.Fields(
+		"-v quiet -protocol_whitelist file -select_streams V:0 -show_entries stream=width,height -of default=nw=1:nk=1 "+inputURL)...)
+	cmd.Stdin = file
+	// A file that has no size to give is left to the decoder, which says why.
+	out, _ := cmd.Output()
+	var width, height int
+	_, _ = fmt.Sscan(string(out), &width, &height)
+	return width*height >= threadedPixels
+}
+
+// threads watches a decoder that runs on several. Up to the first damage they give the pictures that one thread
+// gives, but how they hide it depends on their timing. So from there on a file is read by one.
+// Only an H.265 picture that ends early goes unlogged; its rest then shows some earlier picture.
+type threads struct {
+	count int
+	// log is ffmpeg's error output. Unlike a pipe, it holds a complaint by the time the frame concerned arrives.
+	log     *os.File
+	checked int64
+	// single starts the same file afresh, on one thread.
+	single func() (*Reader, error)
+}
+
+// damage matches what ffmpeg logs before it hides any.
+var damage = regexp.MustCompile(`\[(error|fatal)\]|concealing|corrupt`)
+
+func newThreads(count int, single func() (*Reader, error)) (*threads, error) {
+	fd, err := unix.MemfdCreate("ffmpeg", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	return &threads{count: min(count, maxThreads), log: os.NewFile(uintptr(fd), "ffmpeg's log"), single: single}, nil
+}
+
+// arguments asks for the threads, and for the messages that tell of damage. Without threads, t is nil.
+func (t *threads) arguments() []string {
+	count, level := "1", "error"
+	if t != nil {
+		count, level = strconv.Itoa(t.count), "level+info"
+	}
+	return []string{"-v", level, "-threads", count, "-filter_threads", count}
+}
+
+func (t *threads) close() error {
+	if t == nil {
+		return nil
+	}
+	return t.log.Close()
+}
+
+// sound says that no damage has been logged since the last call.
+func (t *threads) sound() bool {
+	var info unix.Stat_t
+	if err := unix.Fstat(int(t.log.Fd()), &info); err != nil || info.Size == t.checked {
+		return err == nil
+	}
+	news := make([]byte, info.Size-t.checked)
+	_, err := t.log.ReadAt(news, t.checked)
+	t.checked = info.Size
+	return err == nil && !damage.Match(news)
+}
+
+// readThreaded is Read while there are threads.
+func (r *Reader) readThreaded(f *stream.Frame) error {
+	given := r.frames
+	if err := r.read(f); r.ctx.Err() != nil || (err == nil || errors.Is(err, io.EOF)) && r.threads.sound() {
+		return err
+	}
+	single, err := r.threads.single()
+	if err != nil {
+		return err
+	}
+	err = r.Close()
+	*r = *single
+	for err == nil && r.frames <= given {
+		err = r.read(f)
+	}
+	return err
+}
