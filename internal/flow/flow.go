@@ -15,76 +15,31 @@ import (
 // Unit is the side of a tile in the frame's pixels. A frame's width and height are multiples of it.
 const Unit = 2 * tileSide
 
-const (
-	levels = 4
-	// inertia and friction are those of simd.Solve, in squared grey levels a pixel summed over its window.
-	inertia  = 150
-	friction = 5
-)
-
-// level is one size of the pyramid.
-type level struct {
-	from, to, warped *simd.Plane
-	u, v, rawU, rawV *simd.Plane
-	pixel, window    simd.Equations
-}
-
-func newLevel(w, h int) *level {
-	p := simd.NewPlanes(w, h, 17)
-	return &level{p[0], p[1], p[2], p[3], p[4], p[5], p[6], simd.Equations(p[7:]), simd.Equations(p[12:])}
-}
-
-// inherit starts the flow inside areas from that of the next coarser level.
-func (l *level) inherit(coarser *level, areas []image.Rectangle) {
-	coarser.u.Extend()
-	coarser.v.Extend()
-	for _, r := range areas {
-		simd.Double(l.u, coarser.u, r)
-		simd.Double(l.v, coarser.v, r)
-	}
-}
-
-// refine improves the flow inside areas. Outside them the flow and its equations are zero.
-func (l *level) refine(areas []image.Rectangle, offset float32) {
-	for _, r := range areas {
-		simd.Warp(l.warped, l.to, l.u, l.v, r)
-	}
-	l.warped.Extend()
-	for _, r := range areas {
-		simd.Constrain(l.pixel, l.from, l.warped, l.u, l.v, offset, r)
-	}
-	for _, r := range areas {
-		for i, plane := range l.pixel {
-			simd.Blur(l.window[i], plane, r)
-		}
-		simd.Solve(l.rawU, l.rawV, l.window, l.u, l.v, inertia, friction, r)
-	}
-	l.rawU.Extend()
-	l.rawV.Extend()
-	for _, r := range areas {
-		simd.Median(l.u, l.rawU, r)
-		simd.Median(l.v, l.rawV, r)
-	}
-}
-
 // Estimator compares each frame of one video with an earlier one, the reference.
 type Estimator struct {
 	// Raw leaves the camera's motion in the flow.
 	Raw bool
 
-	levels []*level
-	tiles  *tiles
-	camera cameraFit
+	pairs [levels]pair
+	tiles *tiles
 	// built is whether the reference's pyramid is complete, and building the same of the newest frame's.
 	built, building bool
-	field           Field
 }
 
-// Field is the motion between two frames. It is valid until its Estimator is next used.
+// Workspace is the memory in which flow is worked out, and most of what that touches. It leaves no trace in
+// a result, so videos of one size can take turns with it, and find it in the processor's cache.
+type Workspace struct {
+	levels [levels]*level
+	cover  cover
+	camera cameraFit
+	field  Field
+}
+
+// Field is the motion between two frames. It is valid until its Estimator or Workspace is next used.
 type Field struct {
 	// Motion's flow is zero outside Areas. It starts from the reference as the Camera has moved it.
 	simd.Motion
-	// Areas covers what changed, with no overlap. Stale covers what the Field before had and this has not.
+	// Areas covers what changed, with no overlap. Stale covers what the Workspace's last Field had and this has not.
 	Areas, Stale []image.Rectangle
 	Camera       Camera
 }
@@ -93,44 +48,55 @@ type Field struct {
 func NewEstimator(width, height int) *Estimator {
 	e := &Estimator{tiles: newTiles(width/Unit, height/Unit)}
 	for i := range levels {
-		e.levels = append(e.levels, newLevel(width>>(i+1), height>>(i+1)))
+		planes := simd.NewPlanes(width>>(i+1), height>>(i+1), 2)
+		e.pairs[i] = pair{planes[0], planes[1]}
+	}
+	return e
+}
+
+// NewWorkspace returns a Workspace for frames of a size.
+func NewWorkspace(width, height int) *Workspace {
+	w := &Workspace{cover: newCover(width/Unit, height/Unit)}
+	for i := range levels {
+		w.levels[i] = newLevel(width>>(i+1), height>>(i+1))
 	}
 	planes := simd.NewPlanes(width/2, height/2, 2)
-	e.field.U, e.field.V = planes[0], planes[1]
-	return e
+	w.field.U, w.field.V = planes[0], planes[1]
+	return w
 }
 
 // Show takes the next frame, and returns how much of it differs from the reference beyond noise and lighting.
 func (e *Estimator) Show(pix []byte) (change float32) {
-	l := e.levels[0]
-	simd.Shrink(l.to, pix)
-	l.to.Extend()
+	p := e.pairs[0]
+	simd.Shrink(p.to, pix)
+	p.to.Extend()
 	e.building = false
-	return e.tiles.compare(l.from, l.to)
+	return e.tiles.compare(p.from, p.to)
 }
 
 // Advance makes the frame last shown the reference.
 func (e *Estimator) Advance() {
-	for _, l := range e.levels {
-		l.from, l.to = l.to, l.from
+	for i, p := range e.pairs {
+		e.pairs[i] = pair{from: p.to, to: p.from}
 	}
 	e.built = e.building
 }
 
 // Estimate returns the motion from the reference to the frame last shown, with its flow multiplied by gain.
-func (e *Estimator) Estimate(gain float32) *Field {
-	fine, f := e.levels[0], &e.field
+func (e *Estimator) Estimate(w *Workspace, gain float32) *Field {
+	fine, f := w.levels[0], &w.field
 	f.Camera = Camera{}
-	e.solveCoarse()
-	if !e.Raw && e.tiles.widespread() {
-		if camera, moves := e.camera.fit(e.levels[1]); moves {
-			f.Camera = camera
-			e.align(camera)
-			e.solveCoarse()
+	solved := !e.Raw && e.tiles.widespread()
+	if solved {
+		e.solveCoarse(w, []image.Rectangle{fine.u.Bounds()})
+		if camera, moves := w.camera.fit(w.levels[1]); moves {
+			f.Camera, solved = camera, false
+			e.align(fine, camera)
 		}
 	}
-	f.Areas, f.Stale = e.tiles.cover()
-	f.From, f.To, f.Warped, f.Offset = fine.from, fine.to, fine.warped, e.tiles.offset
+	f.Areas, f.Stale = w.cover.next(e.tiles.active)
+	f.From, f.To, f.Warped, f.Offset = e.pairs[0].from, e.pairs[0].to, fine.warped, e.tiles.offset
+	// Outside the areas, the finest level's flow and its equations are zero.
 	for _, r := range f.Stale {
 		for _, p := range [...]*simd.Plane{fine.rawU, fine.rawV, f.U, f.V} {
 			p.Clear(r)
@@ -139,12 +105,15 @@ func (e *Estimator) Estimate(gain float32) *Field {
 			p.Clear(r)
 		}
 	}
-	if len(f.Areas) > 0 {
-		fine.warped.Copy(fine.to)
-		fine.inherit(e.levels[1], f.Areas)
+	if fine.areas = f.Areas; len(f.Areas) > 0 {
+		if !solved {
+			e.solveCoarse(w, f.Areas)
+		}
+		fine.warped.Copy(f.To)
+		fine.inherit(w.levels[1])
 		// Thin limbs vanish from the coarser levels, so the finest starts far from their flow and needs two rounds.
-		fine.refine(f.Areas, f.Offset)
-		fine.refine(f.Areas, f.Offset)
+		fine.refine(e.pairs[0], f.Offset)
+		fine.refine(e.pairs[0], f.Offset)
 	}
 	for _, r := range f.Areas {
 		simd.Tilt(f.U, fine.u, gain, 0, 0, 0, r)
@@ -156,44 +125,42 @@ func (e *Estimator) Estimate(gain float32) *Field {
 }
 
 // align moves the reference as the camera did, after which the background is still again.
-func (e *Estimator) align(c Camera) {
-	fine := e.levels[0]
-	whole := fine.u.Bounds()
+func (e *Estimator) align(fine *level, c Camera) {
+	p, whole := e.pairs[0], fine.u.Bounds()
 	u, v := c.At(-float32(fine.u.W-1)/2, -float32(fine.u.H-1)/2)
-	simd.Tilt(fine.u, fine.to, 0, -u, -c.U[1], -c.U[2], whole)
-	simd.Tilt(fine.v, fine.to, 0, -v, -c.V[1], -c.V[2], whole)
-	simd.Warp(fine.warped, fine.from, fine.u, fine.v, whole)
-	fine.from, fine.warped, e.built = fine.warped, fine.from, false
-	fine.from.Extend()
-	e.tiles.compare(fine.from, fine.to)
+	simd.Tilt(fine.u, p.to, 0, -u, -c.U[1], -c.U[2], whole)
+	simd.Tilt(fine.v, p.to, 0, -v, -c.V[1], -c.V[2], whole)
+	simd.Warp(fine.warped, p.from, fine.u, fine.v, whole)
+	p.from.Copy(fine.warped)
+	p.from.Extend()
+	e.built = false
+	e.tiles.compare(p.from, p.to)
 }
 
-// solveCoarse finds the flow of all levels but the finest, if anything changed.
-// They are too small to gain from skipping still areas.
-func (e *Estimator) solveCoarse() {
-	if e.tiles.changed == 0 {
-		return
-	}
-	for i, l := range e.levels[1:] {
+// solveCoarse finds the flow of all levels but the finest, as far as some areas of that one need it.
+func (e *Estimator) solveCoarse(w *Workspace, areas []image.Rectangle) {
+	for i, p := range e.pairs[1:] {
 		if !e.built {
-			simd.Halve(l.from, e.levels[i].from)
-			l.from.Extend()
+			simd.Halve(p.from, e.pairs[i].from)
+			p.from.Extend()
 		}
 		if !e.building {
-			simd.Halve(l.to, e.levels[i].to)
-			l.to.Extend()
+			simd.Halve(p.to, e.pairs[i].to)
+			p.to.Extend()
 		}
 	}
 	e.built, e.building = true, true
-	for i := levels - 1; i > 0; i-- {
-		l := e.levels[i]
-		whole := []image.Rectangle{l.u.Bounds()}
-		if i == levels-1 {
-			l.u.Clear(whole[0])
-			l.v.Clear(whole[0])
-		} else {
-			l.inherit(e.levels[i+1], whole)
-		}
-		l.refine(whole, e.tiles.offset)
+	for _, l := range w.levels[1 : levels-1] {
+		l.support(areas)
+		areas = l.areas
+	}
+	top := w.levels[levels-1]
+	top.areas = append(top.areas[:0], top.u.Bounds())
+	top.u.Clear(top.areas[0])
+	top.v.Clear(top.areas[0])
+	top.refine(e.pairs[levels-1], e.tiles.offset)
+	for i := levels - 2; i > 0; i-- {
+		w.levels[i].inherit(w.levels[i+1])
+		w.levels[i].refine(e.pairs[i], e.tiles.offset)
 	}
 }

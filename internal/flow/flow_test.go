@@ -44,24 +44,24 @@ func patch(x, y float64) (dx, dy float64) {
 	return 0, 0
 }
 
-func estimate(e *Estimator, from, to []byte) *Field {
+func estimate(e *Estimator, w *Workspace, from, to []byte) *Field {
 	e.Show(from)
 	e.Advance()
 	e.Show(to)
-	return e.Estimate(1)
+	return e.Estimate(w, 1)
 }
 
 // wholeFrame skips no tile, not even those too flat to seem changed.
-func wholeFrame(e *Estimator, to []byte) *Field {
+func wholeFrame(e *Estimator, w *Workspace, to []byte) *Field {
 	e.Show(to)
 	for i := range e.tiles.active {
 		e.tiles.active[i] = true
 	}
-	return e.Estimate(1)
+	return e.Estimate(w, 1)
 }
 
 func TestFindsAMovingPatchAndSkipsTheRest(t *testing.T) {
-	f := estimate(NewEstimator(width, height), paint(still, 0), paint(patch, 6))
+	f := estimate(NewEstimator(width, height), NewWorkspace(width, height), paint(still, 0), paint(patch, 6))
 	if u, v := simd.Sample(f.U, f.V, 68, 56); math.Hypot(float64(u)-2.5, float64(v)+1.5) > 0.1 {
 		t.Errorf("the patch moves by %g, %g, want 2.5, -1.5", u, v)
 	}
@@ -76,9 +76,9 @@ func TestFindsAMovingPatchAndSkipsTheRest(t *testing.T) {
 }
 
 func TestAChangeOfLightIsNoMotionAndLeavesNoOldFlow(t *testing.T) {
-	e := NewEstimator(width, height)
-	estimate(e, paint(still, 0), paint(patch, 0))
-	f := estimate(e, paint(still, 0), paint(still, 20))
+	e, w := NewEstimator(width, height), NewWorkspace(width, height)
+	estimate(e, w, paint(still, 0), paint(patch, 0))
+	f := estimate(e, w, paint(still, 0), paint(still, 20))
 	if u, v := simd.Sample(f.U, f.V, 68, 56); len(f.Areas) > 0 || len(f.Stale) == 0 || u != 0 || v != 0 {
 		t.Errorf("areas %v, stale %v, flow %g, %g", f.Areas, f.Stale, u, v)
 	}
@@ -86,7 +86,7 @@ func TestAChangeOfLightIsNoMotionAndLeavesNoOldFlow(t *testing.T) {
 
 func TestTakesOutAPanAndAZoom(t *testing.T) {
 	camera := func(x, y float64) (dx, dy float64) { return 7 + (x-width/2)/100, -2 + (y-height/2)/100 }
-	f := estimate(NewEstimator(width, height), paint(still, 0), paint(camera, 0))
+	f := estimate(NewEstimator(width, height), NewWorkspace(width, height), paint(still, 0), paint(camera, 0))
 	if u, v := f.Camera.At(0, 0); math.Hypot(float64(u)-3.5, float64(v)+1) > 0.1 {
 		t.Errorf("the camera moves by %g, %g, want 3.5, -1", u, v)
 	}
@@ -138,7 +138,7 @@ func TestEndPointErrorIsNoWorseThanFarnebäcks(t *testing.T) {
 		e.Raw = true
 		e.Show(from.Pix)
 		e.Advance()
-		f := wholeFrame(e, to.Pix)
+		f := wholeFrame(e, NewWorkspace(from.Rect.Dx(), from.Rect.Dy()), to.Pix)
 		var sum, known float64
 		for i := range from.Pix {
 			x, y := i%from.Stride, i/from.Stride
@@ -164,16 +164,16 @@ func BenchmarkWholeFrameAgainstFarnebäck(b *testing.B) {
 	defer helper.Close()
 	frames := [2][]byte{paint(still, 0), paint(func(_, _ float64) (dx, dy float64) { return 3, 2 }, 0)}
 	picture := func(i int) cv.Picture { return cv.Picture{Width: width, Height: height, Pix: frames[i]} }
-	e := NewEstimator(width, height)
+	e, w := NewEstimator(width, height), NewWorkspace(width, height)
 	e.Raw = true
-	estimate(e, frames[0], frames[1])
+	estimate(e, w, frames[0], frames[1])
 	const batch = 20
 	var ours, theirs time.Duration
 	for b.Loop() {
 		start := time.Now()
 		for i := range batch {
 			e.Advance()
-			wholeFrame(e, frames[i%2])
+			wholeFrame(e, w, frames[i%2])
 		}
 		ours += time.Since(start) / batch
 		spent, err := helper.TimeBaseline(b.Context(), picture(0), picture(1))

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"image"
 	"math"
 
 	"github.com/streamrec/streamrec/internal/simd"
@@ -31,9 +30,7 @@ type tiles struct {
 	threshold     float32   // the variance above which a cell has changed
 	offset        float32   // the change of brightness across the picture
 	changed       int       // cells
-	active, was   []bool
-	todo          []bool
-	areas, stale  []image.Rectangle
+	active        []bool
 }
 
 func newTiles(columns, rows int) *tiles {
@@ -42,7 +39,7 @@ func newTiles(columns, rows int) *tiles {
 		columns: columns, rows: rows,
 		cells:    make([]float32, n*tileCells*tileCells*simd.CompareChannels),
 		variance: make([]float32, n*tileCells*tileCells),
-		active:   make([]bool, n), was: make([]bool, n), todo: make([]bool, n),
+		active:   make([]bool, n),
 	}
 }
 
@@ -127,41 +124,4 @@ func rank(histogram []int32, n int32) int {
 		}
 	}
 	return 0
-}
-
-// cover returns the active tiles as rectangles, and those that were active at the last call only.
-func (t *tiles) cover() (areas, stale []image.Rectangle) {
-	for i, active := range t.active {
-		t.was[i] = t.was[i] && !active
-	}
-	t.stale = t.take(t.stale[:0], t.was)
-	copy(t.todo, t.active)
-	t.areas = t.take(t.areas[:0], t.todo)
-	copy(t.was, t.active)
-	return t.areas, t.stale
-}
-
-// take empties a set of tiles into rectangles, tall ones first, as the filters run down the columns.
-func (t *tiles) take(areas []image.Rectangle, set []bool) []image.Rectangle {
-	for i := range set {
-		if !set[i] {
-			continue
-		}
-		x, y := i%t.columns, i/t.columns
-		run := func(x int) (n int) {
-			for y+n < t.rows && set[(y+n)*t.columns+x] {
-				n++
-			}
-			return n
-		}
-		w, h := 1, run(x)
-		for x+w < t.columns && run(x+w) == h {
-			w++
-		}
-		for row := range h {
-			clear(set[i+row*t.columns:][:w])
-		}
-		areas = append(areas, image.Rect(x*tileSide, y*tileSide, (x+w)*tileSide, (y+h)*tileSide))
-	}
-	return areas
 }

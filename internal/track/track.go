@@ -4,6 +4,7 @@
 package track
 
 import (
+	"image"
 	"math"
 	"slices"
 	"time"
@@ -79,8 +80,7 @@ type Tracker struct {
 	options   Options
 	height    float32 // of the plane
 	flow      *flow.Estimator
-	grid      *describe.Grid
-	seeds     seeder
+	shelf     *shelf
 	live      []*point
 	spare     []*point
 	steps     int           // frames used since the last Reset
@@ -92,7 +92,7 @@ type Tracker struct {
 func New(width, height int, options Options) *Tracker {
 	estimator := flow.NewEstimator(width, height)
 	estimator.Raw = options.Raw
-	return &Tracker{options: options, height: float32(height / 2), flow: estimator, grid: describe.NewGrid(width/2, height/2)}
+	return &Tracker{options: options, height: float32(height / 2), flow: estimator, shelf: shelfFor(image.Pt(width, height))}
 }
 
 // Reset drops the trajectories under way, so that none crosses a break in the video.
@@ -111,11 +111,13 @@ func (t *Tracker) Step(pix []byte, at time.Duration, out *Batch) {
 			return
 		}
 		dt := float32(elapsed.Seconds())
-		field := t.flow.Estimate(beat / dt)
-		t.grid.Update(&field.Motion, field.Areas, field.Stale)
+		w := t.shelf.take()
+		field := t.flow.Estimate(w.flow, beat/dt)
+		w.grid.Update(&field.Motion, field.Areas, field.Stale)
 		t.carry(field)
-		t.start(field, dt)
-		t.follow(field, dt, out)
+		t.start(w.seeds.choose(w.grid, field.Areas, t.steps, float32(t.options.Budget), dt), dt)
+		t.follow(field, w.grid, dt, out)
+		t.shelf.put(w) // not deferred: a panic may leave it half written
 		t.change = change
 	}
 	t.flow.Advance()
@@ -136,8 +138,8 @@ func (t *Tracker) carry(field *flow.Field) {
 	})
 }
 
-func (t *Tracker) start(field *flow.Field, dt float32) {
-	for _, s := range t.seeds.choose(t.grid, field.Areas, t.steps, float32(t.options.Budget), dt) {
+func (t *Tracker) start(seeds []seed, dt float32) {
+	for _, s := range seeds {
 		if len(t.spare) == 0 {
 			t.spare = append(t.spare, new(point))
 		}
@@ -148,15 +150,15 @@ func (t *Tracker) start(field *flow.Field, dt float32) {
 	}
 }
 
-func (t *Tracker) follow(field *flow.Field, dt float32, out *Batch) {
+func (t *Tracker) follow(field *flow.Field, grid *describe.Grid, dt float32, out *Batch) {
 	step := dt / float32(t.options.Length.Seconds())
 	edgeX, edgeY := float32(field.U.W-1)/2, float32(field.U.H-1)/2
 	kept := t.live[:0]
 	for _, p := range t.live {
 		u, v := simd.Sample(field.U, field.V, p.x+edgeX, p.y+edgeY)
-		column, row := nearestCorner(p.x)+t.grid.Columns/2, nearestCorner(p.y)+t.grid.Rows/2
+		column, row := nearestCorner(p.x)+grid.Columns/2, nearestCorner(p.y)+grid.Rows/2
 		for slot, share := range shares(p.age, step) {
-			p.tube.Add(t.grid, column, row, slot, share)
+			p.tube.Add(grid, column, row, slot, share)
 		}
 		p.u, p.v, p.speed = p.u+u*step, p.v+v*step, p.speed+(simd.Abs(u)+simd.Abs(v))*step
 		p.sumX, p.sumY, p.age = p.sumX+p.x*step, p.sumY+p.y*step, p.age+step

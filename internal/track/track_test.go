@@ -1,6 +1,7 @@
 package track_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -155,6 +156,31 @@ func TestAFrameAllocatesNothing(t *testing.T) {
 	}
 }
 
+// Stale flow, in the coarse levels too, would show as a difference.
+func TestAnotherVideoLeavesNoTrace(t *testing.T) {
+	var frames, others [][]byte
+	for _, pix := range synthetic.Clip("fall", 1).Frames() {
+		frames = append(frames, pix)
+	}
+	for _, pix := range synthetic.Crowd(2, time.Second).Frames() {
+		others = append(others, pix)
+	}
+	run := func(between func(i int, at time.Duration)) *track.Batch {
+		tracker, batch := track.New(width, height, options), new(track.Batch)
+		for i, pix := range frames {
+			at := time.Duration(i) * time.Second / 15
+			tracker.Step(pix, at, batch)
+			between(i, at)
+		}
+		return batch
+	}
+	alone, other := run(func(int, time.Duration) {}), track.New(width, height, options)
+	shared := run(func(i int, at time.Duration) { other.Step(others[i%len(others)], at, new(track.Batch)) })
+	if len(alone.Trajectories) == 0 || !slices.Equal(alone.Trajectories, shared.Trajectories) || !slices.Equal(alone.Descriptors, shared.Descriptors) {
+		t.Errorf("%d trajectories alone and %d in turn with another video, or their values differ", len(alone.Trajectories), len(shared.Trajectories))
+	}
+}
+
 func TestTheSmallestFrameWorks(t *testing.T) {
 	tracker, batch := track.New(16, 32, options), new(track.Batch)
 	for i := range 30 {
@@ -162,5 +188,26 @@ func TestTheSmallestFrameWorks(t *testing.T) {
 	}
 	if slices.ContainsFunc(batch.Descriptors, func(x float32) bool { return math.IsNaN(float64(x)) }) {
 		t.Error("a descriptor is not a number")
+	}
+}
+
+// BenchmarkCamerasInTurn shows what it costs that many cameras' state does not fit the caches.
+func BenchmarkCamerasInTurn(b *testing.B) {
+	var frames [][]byte
+	for _, pix := range synthetic.Crowd(1, 4*time.Second).Frames() {
+		frames = append(frames, pix)
+	}
+	for _, cameras := range []int{1, 64} {
+		b.Run(fmt.Sprint(cameras), func(b *testing.B) {
+			trackers, batch := make([]*track.Tracker, cameras), new(track.Batch)
+			for i := range trackers {
+				trackers[i] = track.New(width, height, options)
+			}
+			for i := 0; b.Loop(); i++ {
+				camera, step := i%cameras, i/cameras
+				batch.Reset()
+				trackers[camera].Step(frames[(step+camera)%len(frames)], time.Duration(step)*time.Second/15, batch)
+			}
+		})
 	}
 }
