@@ -256,3 +256,36 @@ func gradients(set Set, dst, sums, mean, perSigma []float32, count, scale float3
 		gradientsGo(dst, sums, mean, perSigma, count, scale)
 	}
 }
+
+func blendRows(set Set, dst []float32, pix []byte, weights []float32) {
+	switch set {
+	case AVX512:
+		blendRowsAVX512(dst, pix, weights)
+	case AVX2:
+		blendRowsAVX2(dst, pix, weights)
+	default:
+		blendRowsGo(dst, pix, weights)
+	}
+}
+
+func blendColumns(set Set, dst []byte, line []float32, firsts []int32, weights []float32) {
+	switch set {
+	case AVX512:
+		blendColumnsAVX512(dst, line, firsts, weights)
+	case AVX2:
+		blendColumnsAVX2(dst, line, firsts, weights)
+	default:
+		blendColumnsGo(dst, line, firsts, weights)
+	}
+}
+
+func mix(set Set, dst []byte, base float32, rows []float32, picks []uint8, weights []float32) {
+	switch set {
+	case AVX512:
+		mixAVX512(dst, base, rows, picks, weights)
+	case AVX2:
+		mixAVX2(dst, base, rows, picks, weights)
+	default:
+		mixGo(dst, base, rows, picks, weights)
+	}
+}

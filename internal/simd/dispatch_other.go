@@ -95,3 +95,15 @@ func lowest(set Set, dst []uint32, x []float32) {
 func gradients(set Set, dst, sums, mean, perSigma []float32, count, scale float32) {
 	gradientsGo(dst, sums, mean, perSigma, count, scale)
 }
+
+func blendRows(set Set, dst []float32, pix []byte, weights []float32) {
+	blendRowsGo(dst, pix, weights)
+}
+
+func blendColumns(set Set, dst []byte, line []float32, firsts []int32, weights []float32) {
+	blendColumnsGo(dst, line, firsts, weights)
+}
+
+func mix(set Set, dst []byte, base float32, rows []float32, picks []uint8, weights []float32) {
+	mixGo(dst, base, rows, picks, weights)
+}

@@ -141,3 +141,21 @@ func gradientsAVX2(dst []float32, sums []float32, mean []float32, perSigma []flo
 
 //go:noescape
 func gradientsAVX512(dst []float32, sums []float32, mean []float32, perSigma []float32, count float32, scale float32)
+
+//go:noescape
+func blendRowsAVX2(dst []float32, pix []byte, weights []float32)
+
+//go:noescape
+func blendRowsAVX512(dst []float32, pix []byte, weights []float32)
+
+//go:noescape
+func blendColumnsAVX2(dst []byte, line []float32, firsts []int32, weights []float32)
+
+//go:noescape
+func blendColumnsAVX512(dst []byte, line []float32, firsts []int32, weights []float32)
+
+//go:noescape
+func mixAVX2(dst []byte, base float32, rows []float32, picks []uint8, weights []float32)
+
+//go:noescape
+func mixAVX512(dst []byte, base float32, rows []float32, picks []uint8, weights []float32)

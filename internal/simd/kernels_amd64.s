@@ -4836,3 +4836,347 @@ l84:
 	JLT          l84
 	VZEROUPPER
 	RET
+
+// func blendRowsAVX2(dst []float32, pix []byte, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·blendRowsAVX2(SB), NOSPLIT, $8-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ weights_base+48(FP), DX
+	MOVQ weights_len+56(FP), BX
+	MOVQ CX, SI
+	SUBQ $+32, SI
+	MOVQ SI, (SP)
+	MOVQ $+0, SI
+
+l85:
+	CMPQ    SI, (SP)
+	CMOVQGT (SP), SI
+	MOVQ    pix_base+24(FP), DI
+	ADDQ    SI, DI
+	VMOVUPS table10<>+0(SB), Y0
+	VMOVUPS table10<>+0(SB), Y1
+	VMOVUPS table10<>+0(SB), Y2
+	VMOVUPS table10<>+0(SB), Y3
+	MOVQ    $+0, R8
+
+l86:
+	VBROADCASTSS (DX)(R8*4), Y4
+	VPMOVZXBD    (DI), Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VPMOVZXBD    8(DI), Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VPMOVZXBD    16(DI), Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VPMOVZXBD    24(DI), Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         CX, DI
+	ADDQ         $+1, R8
+	CMPQ         R8, BX
+	JLT          l86
+	VADDPS       table26<>+0(SB), Y0, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	VADDPS       table26<>+0(SB), Y1, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*4)
+	VADDPS       table26<>+0(SB), Y2, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*4)
+	VADDPS       table26<>+0(SB), Y3, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	ADDQ         $+32, SI
+	CMPQ         SI, CX
+	JLT          l85
+	VZEROUPPER
+	RET
+
+DATA table26<>+0(SB)/4, $0x3f000000
+DATA table26<>+4(SB)/4, $0x3f000000
+DATA table26<>+8(SB)/4, $0x3f000000
+DATA table26<>+12(SB)/4, $0x3f000000
+DATA table26<>+16(SB)/4, $0x3f000000
+DATA table26<>+20(SB)/4, $0x3f000000
+DATA table26<>+24(SB)/4, $0x3f000000
+DATA table26<>+28(SB)/4, $0x3f000000
+DATA table26<>+32(SB)/4, $0x3f000000
+DATA table26<>+36(SB)/4, $0x3f000000
+DATA table26<>+40(SB)/4, $0x3f000000
+DATA table26<>+44(SB)/4, $0x3f000000
+DATA table26<>+48(SB)/4, $0x3f000000
+DATA table26<>+52(SB)/4, $0x3f000000
+DATA table26<>+56(SB)/4, $0x3f000000
+DATA table26<>+60(SB)/4, $0x3f000000
+GLOBL table26<>(SB), RODATA|NOPTR, $64
+
+// func blendRowsAVX512(dst []float32, pix []byte, weights []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·blendRowsAVX512(SB), NOSPLIT, $8-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ weights_base+48(FP), DX
+	MOVQ weights_len+56(FP), BX
+	MOVQ CX, SI
+	SUBQ $+64, SI
+	MOVQ SI, (SP)
+	MOVQ $+0, SI
+
+l87:
+	CMPQ    SI, (SP)
+	CMOVQGT (SP), SI
+	MOVQ    pix_base+24(FP), DI
+	ADDQ    SI, DI
+	VMOVUPS table10<>+0(SB), Z0
+	VMOVUPS table10<>+0(SB), Z1
+	VMOVUPS table10<>+0(SB), Z2
+	VMOVUPS table10<>+0(SB), Z3
+	MOVQ    $+0, R8
+
+l88:
+	VBROADCASTSS (DX)(R8*4), Z4
+	VPMOVZXBD    (DI), Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VPMOVZXBD    16(DI), Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VPMOVZXBD    32(DI), Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VPMOVZXBD    48(DI), Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         CX, DI
+	ADDQ         $+1, R8
+	CMPQ         R8, BX
+	JLT          l88
+	VADDPS       table26<>+0(SB), Z0, Z0
+	VCVTTPS2DQ   Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      Z0, (AX)(SI*4)
+	VADDPS       table26<>+0(SB), Z1, Z0
+	VCVTTPS2DQ   Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      Z0, 64(AX)(SI*4)
+	VADDPS       table26<>+0(SB), Z2, Z0
+	VCVTTPS2DQ   Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      Z0, 128(AX)(SI*4)
+	VADDPS       table26<>+0(SB), Z3, Z0
+	VCVTTPS2DQ   Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMOVUPS      Z0, 192(AX)(SI*4)
+	ADDQ         $+64, SI
+	CMPQ         SI, CX
+	JLT          l87
+	VZEROUPPER
+	RET
+
+// func blendColumnsAVX2(dst []byte, line []float32, firsts []int32, weights []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·blendColumnsAVX2(SB), NOSPLIT, $8-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ weights_len+80(FP), DX
+	MOVQ CX, BX
+	SUBQ $+8, BX
+	MOVQ BX, (SP)
+	MOVQ $+0, BX
+
+l89:
+	CMPQ    BX, (SP)
+	CMOVQGT (SP), BX
+	MOVQ    firsts_base+48(FP), SI
+	VMOVUPS (SI)(BX*4), Y0
+	VMOVUPS table26<>+0(SB), Y1
+	MOVQ    line_base+24(FP), SI
+	MOVQ    weights_base+72(FP), DI
+	LEAQ    (DI)(BX*4), DI
+	LEAQ    (DI)(CX*4), R8
+	MOVQ    CX, R9
+	ADDQ    CX, R9
+	MOVQ    $+0, R10
+
+l90:
+	VMOVUPS      table3<>+0(SB), Y2
+	VPERMPS      Y0, Y2, Y2
+	VMOVUPS      table10<>+0(SB), Y3
+	VMOVUPS      table11<>+0(SB), Y5
+	VEXTRACTF128 $0x00, Y2, X4
+	VGATHERDPD   Y5, (SI)(X4*4), Y3
+	VMOVUPS      table10<>+0(SB), Y4
+	VMOVUPS      table11<>+0(SB), Y5
+	VEXTRACTF128 $0x01, Y2, X2
+	VGATHERDPD   Y5, (SI)(X2*4), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y2
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VFMADD231PS  (DI)(R10*4), Y2, Y1
+	VFMADD231PS  (R8)(R10*4), Y3, Y1
+	ADDQ         $0x08, SI
+	ADDQ         R9, R10
+	CMPQ         R10, DX
+	JLT          l90
+	VMAXPS       table10<>+0(SB), Y1, Y0
+	VMINPS       table27<>+0(SB), Y0, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $+8, BX
+	CMPQ         BX, CX
+	JLT          l89
+	VZEROUPPER
+	RET
+
+DATA table27<>+0(SB)/4, $0x437f0000
+DATA table27<>+4(SB)/4, $0x437f0000
+DATA table27<>+8(SB)/4, $0x437f0000
+DATA table27<>+12(SB)/4, $0x437f0000
+DATA table27<>+16(SB)/4, $0x437f0000
+DATA table27<>+20(SB)/4, $0x437f0000
+DATA table27<>+24(SB)/4, $0x437f0000
+DATA table27<>+28(SB)/4, $0x437f0000
+DATA table27<>+32(SB)/4, $0x437f0000
+DATA table27<>+36(SB)/4, $0x437f0000
+DATA table27<>+40(SB)/4, $0x437f0000
+DATA table27<>+44(SB)/4, $0x437f0000
+DATA table27<>+48(SB)/4, $0x437f0000
+DATA table27<>+52(SB)/4, $0x437f0000
+DATA table27<>+56(SB)/4, $0x437f0000
+DATA table27<>+60(SB)/4, $0x437f0000
+GLOBL table27<>(SB), RODATA|NOPTR, $64
+
+// func blendColumnsAVX512(dst []byte, line []float32, firsts []int32, weights []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·blendColumnsAVX512(SB), NOSPLIT, $8-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ weights_len+80(FP), DX
+	MOVQ CX, BX
+	SUBQ $+16, BX
+	MOVQ BX, (SP)
+	MOVQ $+0, BX
+
+l91:
+	CMPQ    BX, (SP)
+	CMOVQGT (SP), BX
+	MOVQ    firsts_base+48(FP), SI
+	VMOVUPS (SI)(BX*4), Z0
+	VMOVUPS table26<>+0(SB), Z1
+	MOVQ    line_base+24(FP), SI
+	MOVQ    weights_base+72(FP), DI
+	LEAQ    (DI)(BX*4), DI
+	LEAQ    (DI)(CX*4), R8
+	MOVQ    CX, R9
+	ADDQ    CX, R9
+	MOVQ    $+0, R10
+
+l92:
+	VMOVUPS       table5<>+0(SB), Z2
+	VPERMPS       Z0, Z2, Z2
+	VMOVUPS       table10<>+0(SB), Z3
+	VEXTRACTF64X4 $0x00, Z2, Y4
+	KXNORW        K0, K0, K1
+	VGATHERDPD    (SI)(Y4*4), K1, Z3
+	VMOVUPS       table10<>+0(SB), Z4
+	VEXTRACTF64X4 $0x01, Z2, Y2
+	KXNORW        K0, K0, K1
+	VGATHERDPD    (SI)(Y2*4), K1, Z4
+	VSHUFPS       $0x88, Z4, Z3, Z2
+	VSHUFPS       $0xdd, Z4, Z3, Z3
+	VFMADD231PS   (DI)(R10*4), Z2, Z1
+	VFMADD231PS   (R8)(R10*4), Z3, Z1
+	ADDQ          $0x08, SI
+	ADDQ          R9, R10
+	CMPQ          R10, DX
+	JLT           l92
+	VMAXPS        table10<>+0(SB), Z1, Z0
+	VMINPS        table27<>+0(SB), Z0, Z0
+	VCVTTPS2DQ    Z0, Z0
+	VPMOVDB       Z0, (AX)(BX*1)
+	ADDQ          $+16, BX
+	CMPQ          BX, CX
+	JLT           l91
+	VZEROUPPER
+	RET
+
+// func mixAVX2(dst []byte, base float32, rows []float32, picks []uint8, weights []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·mixAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ picks_base+56(FP), DX
+	MOVQ picks_len+64(FP), BX
+	MOVQ weights_base+80(FP), SI
+	MOVQ $+0, DI
+
+l93:
+	MOVQ         rows_base+32(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	VBROADCASTSS base+24(FP), Y0
+	MOVQ         $+0, R9
+
+l94:
+	MOVBQZX      (DX)(R9*1), R10
+	VBROADCASTSS (SI)(R9*4), Y1
+	IMULQ        CX, R10
+	VFMADD231PS  (R8)(R10*4), Y1, Y0
+	ADDQ         $+1, R9
+	CMPQ         R9, BX
+	JLT          l94
+	VMAXPS       table10<>+0(SB), Y0, Y0
+	VMINPS       table27<>+0(SB), Y0, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VEXTRACTI128 $0x01, Y0, X1
+	VPACKUSDW    X1, X0, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(DI*1)
+	ADDQ         $+8, DI
+	CMPQ         DI, CX
+	JLT          l93
+	VZEROUPPER
+	RET
+
+// func mixAVX512(dst []byte, base float32, rows []float32, picks []uint8, weights []float32)
+// Requires: AVX, AVX512F
+TEXT ·mixAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ picks_base+56(FP), DX
+	MOVQ picks_len+64(FP), BX
+	MOVQ weights_base+80(FP), SI
+	MOVQ $+0, DI
+
+l95:
+	MOVQ         rows_base+32(FP), R8
+	LEAQ         (R8)(DI*4), R8
+	VBROADCASTSS base+24(FP), Z0
+	MOVQ         $+0, R9
+
+l96:
+	MOVBQZX      (DX)(R9*1), R10
+	VBROADCASTSS (SI)(R9*4), Z1
+	IMULQ        CX, R10
+	VFMADD231PS  (R8)(R10*4), Z1, Z0
+	ADDQ         $+1, R9
+	CMPQ         R9, BX
+	JLT          l96
+	VMAXPS       table10<>+0(SB), Z0, Z0
+	VMINPS       table27<>+0(SB), Z0, Z0
+	VCVTTPS2DQ   Z0, Z0
+	VPMOVDB      Z0, (AX)(DI*1)
+	ADDQ         $+16, DI
+	CMPQ         DI, CX
+	JLT          l95
+	VZEROUPPER
+	RET

@@ -19,6 +19,30 @@ func (in inputs) floats(n int) []float32 {
 	return x
 }
 
+func (in inputs) bytes(n int) []byte {
+	x := make([]byte, n)
+	for i := range x {
+		x[i] = byte(in.Uint32())
+	}
+	return x
+}
+
+// fractions returns sixteenths from -0.25 to 0.75, whose sums with whole numbers are exact and so round alike.
+func (in inputs) fractions(n int) []float32 {
+	x := make([]float32, n)
+	for i := range x {
+		x[i] = float32(in.IntN(17)-4) / 16
+	}
+	return x
+}
+
+func widen(pix []byte) (x []float32) {
+	for _, value := range pix {
+		x = append(x, float32(value))
+	}
+	return x
+}
+
 // planes returns n planes of noise, margins included, and an area in them whose corners are multiples of unit.
 func (in inputs) planes(n, unit int) ([]*Plane, image.Rectangle) {
 	w, h := 1+in.IntN(70/unit), 1+in.IntN(20/unit)
@@ -47,11 +71,7 @@ func pixels(planes []*Plane) (all []float32) {
 var kernelCases = map[string]func(in inputs) []float32{
 	"Shrink": func(in inputs) []float32 {
 		p, _ := in.planes(1, 1)
-		src := make([]byte, 4*p[0].W*p[0].H)
-		for i := range src {
-			src[i] = byte(in.Uint32())
-		}
-		Shrink(p[0], src)
+		Shrink(p[0], in.bytes(4*p[0].W*p[0].H))
 		return pixels(p)
 	},
 	"Halve": func(in inputs) []float32 {
@@ -118,6 +138,26 @@ var kernelCases = map[string]func(in inputs) []float32{
 		dst := in.floats(groups*channels + 16)
 		SumCells(dst[:groups*channels], in.floats(500), 200, NewLayout(offsets, group, channels), 0.7)
 		return dst
+	},
+	"BlendRows": func(in inputs) []float32 {
+		n, rows, dst := 1+in.IntN(180), 1+in.IntN(6), in.floats(200)
+		BlendRows(dst[:n], in.bytes(n*rows), in.fractions(rows))
+		return dst
+	},
+	"BlendColumns": func(in inputs) []float32 {
+		n, dst := 1+in.IntN(60), in.bytes(80)
+		firsts, weights := make([]int32, n), make([][]float32, n)
+		for x := range n {
+			firsts[x], weights[x] = in.Int32N(90), in.fractions(1+in.IntN(5))
+		}
+		taps := NewTaps(firsts, weights)
+		BlendColumns(dst[:n], widen(in.bytes(taps.Reach)), taps)
+		return widen(dst)
+	},
+	"Mix": func(in inputs) []float32 {
+		n, picks, dst := 1<<in.IntN(7), 1+in.IntN(9), in.bytes(80)
+		Mix(dst[:n], 30.5, widen(in.bytes(256*n)), in.bytes(picks), in.fractions(picks))
+		return widen(dst)
 	},
 	"Dot": func(in inputs) []float32 {
 		n := in.IntN(300)

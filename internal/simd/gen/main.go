@@ -20,7 +20,7 @@ type kernel struct {
 }
 
 func main() {
-	kernels := slices.Concat(planeKernels, cellKernels, rowKernels)
+	kernels := slices.Concat(planeKernels, cellKernels, rowKernels, pixelKernels)
 	b.ConstraintExpr("amd64")
 	for _, k := range kernels {
 		for _, v := range []vector{{"AVX2", 8}, {"AVX512", 16}} {

@@ -145,6 +145,20 @@ func (v vector) storeQuad(x vec, i int, dst mem) {
 	}
 }
 
+// storePixels stores a byte for each lane of x, truncated and held to 0..255.
+func (v vector) storePixels(x vec, dst mem) {
+	whole := v.unary(b.VCVTTPS2DQ, v.min(v.max(x, constant(0)), constant(255)))
+	if v.wide() {
+		b.VPMOVDB(whole, dst)
+		return
+	}
+	packed := b.XMM()
+	b.VEXTRACTI128(operand.U8(1), whole, packed)
+	b.VPACKUSDW(packed, whole.AsX(), packed)
+	b.VPACKUSWB(packed, packed, packed)
+	b.VMOVQ(packed, dst)
+}
+
 // reduce folds all lanes of x, and leaves the result in every lane.
 func (v vector) reduce(x vec, fold func(x, y op) vec) vec {
 	for step := 1; step < v.lanes; step *= 2 {
