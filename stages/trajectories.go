@@ -91,13 +91,21 @@ func (t *trajectoriesStage) step(ctx context.Context, f *stream.Frame) (err erro
 		if batch.Kinds, err = t.pooler.Show(ctx, cv.Picture{Width: f.Width, Height: f.Height, Pix: f.Pix}, f.Offset); err != nil {
 			return err
 		}
-		defer t.pooler.Pool(batch, before)
 	}
 	if t.dense != nil {
-		return t.dense.Step(ctx, f.Pix, f.Offset, batch)
+		err = t.dense.Step(ctx, f.Pix, f.Offset, batch)
+	} else {
+		t.fast.Step(f.Pix, f.Offset, batch)
 	}
-	t.fast.Step(f.Pix, f.Offset, batch)
-	return nil
+	if err != nil || t.pooler == nil {
+		return err
+	}
+	if t.fast != nil && t.fast.Promising() {
+		if err := t.pooler.Foresee(ctx); err != nil {
+			return err
+		}
+	}
+	return t.pooler.Pool(ctx, batch, before)
 }
 
 // restart forgets the frames before f.

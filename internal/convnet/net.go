@@ -51,37 +51,47 @@ func Kinds(nets []Net) describe.Layout {
 
 const (
 	stackedFlows = 10
-	// mostFlow is the flow, in pixels, that maps to the ends of the range 0 to 255.
+	// mostFlow is the flow, in pixels, that maps to the ends of the range 0 to 255, and no flow maps to still.
 	mostFlow = 20
+	still    = 127.5
 )
 
-// input returns what the net sees of a picture, or of the flows that led to it, oldest first.
+// fill makes blob what the net sees of a picture, or of the flows that led to it, oldest first.
 // A grey picture fills all three colours, and flows from before the first are zero.
-func (n *Net) input(p cv.Picture, flows [][]float32, mirrored bool) cv.Blob {
+func (n *Net) fill(blob *cv.Blob, p cv.Picture, flows [][]float32, mirrored bool) {
 	planes := 3
 	if n.Temporal {
 		planes = 2 * stackedFlows
 	}
-	blob := cv.NewBlob(planes, p.Height, p.Width)
-	values := cv.Floats(blob.Data)
+	blob.Shape(planes, p.Height, p.Width)
+	values, mean, scale := cv.Floats(blob.Data), n.Mean, n.Scale
 	for plane := range planes {
 		out := values[plane*len(p.Pix):][:len(p.Pix)]
-		gain, at := float32(127.5/mostFlow), plane/2-stackedFlows+len(flows)
-		if mirrored && plane%2 == 0 {
-			gain = -gain
-		}
-		for i := range out {
-			value := float32(127.5)
-			if !n.Temporal {
-				value = float32(p.Pix[i])
-			} else if at >= 0 {
-				value = min(max(value+gain*flows[at][2*i+plane%2], 0), 255)
+		switch at := plane/2 - stackedFlows + len(flows); {
+		case !n.Temporal:
+			for i, grey := range p.Pix {
+				out[i] = (float32(grey) - mean) * scale
 			}
-			out[i] = (value - n.Mean) * n.Scale
+		case at < 0:
+			for i := range out {
+				out[i] = (still - mean) * scale
+			}
+		default:
+			gain, flow := float32(still/mostFlow), flows[at][plane%2:]
+			if mirrored && plane%2 == 0 {
+				gain = -gain
+			}
+			for i := range out {
+				// Nearly all flow is in range, and a branch is quicker than min and max of floats.
+				value := still + gain*flow[2*i]
+				if value < 0 || value > 255 {
+					value = min(max(value, 0), 255)
+				}
+				out[i] = (value - mean) * scale
+			}
 		}
 		for y := 0; mirrored && y < p.Height; y++ {
 			slices.Reverse(out[y*p.Width:][:p.Width])
 		}
 	}
-	return blob
 }

@@ -23,7 +23,8 @@ type Options struct {
 	Mirrored bool
 }
 
-// Pooler describes the trajectories of one video.
+// Pooler describes the trajectories of one video. The nets cost far more than
+// all else, so they run only on the frames near a trajectory.
 type Pooler struct {
 	options Options
 	helper  *cv.Helper
@@ -31,15 +32,21 @@ type Pooler struct {
 	ids     []int // the helper's, for each net
 	layout  describe.Layout
 
-	last   cv.Picture
-	flows  [][]float32
-	recent []moment
+	// history ends with the recent frames, whose maps are pooled. Before them come those whose flow they stack.
+	history []*moment
+	recent  int
+	input   cv.Blob
 }
 
-// moment holds a frame's maps: those of every layer, and then the same for the mirrored frame.
+// moment is a frame, with what has been worked out for it so far.
 type moment struct {
-	at   time.Duration
-	maps [2][]featureMap
+	at      time.Duration
+	picture cv.Picture
+	// flow leads here from the frame before.
+	flow []float32
+	// maps holds those of every layer, and then the same for the mirrored frame. They are valid if mapped is set.
+	maps   [2][]featureMap
+	mapped bool
 }
 
 // New loads nets into a helper.
@@ -56,7 +63,7 @@ func New(ctx context.Context, helper *cv.Helper, nets []Net, o Options) (*Pooler
 }
 
 // Reset forgets the frames so far.
-func (p *Pooler) Reset() { p.last.Pix, p.flows, p.recent = p.last.Pix[:0], nil, nil }
+func (p *Pooler) Reset() { p.history, p.recent = nil, 0 }
 
 func (p *Pooler) passes() int {
 	if p.options.Mirrored {
@@ -65,29 +72,19 @@ func (p *Pooler) passes() int {
 	return 1
 }
 
-// Show runs the nets on the next frame, and returns the layout of rows that have room for their descriptors.
+// Show takes the next frame, and returns the layout of rows that have room for the nets' descriptors.
 func (p *Pooler) Show(ctx context.Context, picture cv.Picture, at time.Duration) (describe.Layout, error) {
-	if len(p.last.Pix) > 0 && slices.ContainsFunc(p.nets, func(n Net) bool { return n.Temporal }) {
-		flow, err := p.helper.Flow(ctx, p.last, picture, cv.BaselineFarneback)
-		if err != nil {
-			return nil, err
-		}
-		p.flows = append(p.flows[max(len(p.flows)+1-stackedFlows, 0):], flow)
+	now := &moment{at: at, picture: picture}
+	now.picture.Pix = slices.Clone(picture.Pix)
+	for ; p.recent >= p.options.Frames && at-p.recents()[0].at > p.options.Span; p.recent-- {
+		now.maps, p.recents()[0].maps = p.recents()[0].maps, [2][]featureMap{} // for their memory
 	}
-	p.last = cv.Picture{Width: picture.Width, Height: picture.Height, Pix: append(p.last.Pix[:0], picture.Pix...)}
-
-	var now moment
-	for len(p.recent) >= p.options.Frames && at-p.recent[0].at > p.options.Span {
-		now, p.recent = p.recent[0], p.recent[1:] // for its memory
-	}
-	now.at = at
-	for pass := range p.passes() {
-		if err := p.forward(ctx, &now.maps[pass], pass == 1); err != nil {
-			return nil, err
-		}
-	}
-	p.recent = append(p.recent, now)
+	p.history = append(slices.Delete(p.history, 0, max(len(p.history)-p.recent-stackedFlows, 0)), now)
+	p.recent++
 	if p.layout == nil {
+		if err := p.Foresee(ctx); err != nil {
+			return nil, err
+		}
 		kinds := Kinds(p.nets)
 		for i := range kinds[len(describe.Kinds):] {
 			kinds[len(describe.Kinds)+i].Size = len(now.maps[0][i/2].peaks)
@@ -97,14 +94,46 @@ func (p *Pooler) Show(ctx context.Context, picture cv.Picture, at time.Duration)
 	return p.layout, nil
 }
 
-func (p *Pooler) forward(ctx context.Context, maps *[]featureMap, mirrored bool) error {
+func (p *Pooler) recents() []*moment { return p.history[len(p.history)-p.recent:] }
+
+// Foresee runs the nets on the newest frame now, which Pool would otherwise do for many frames at once.
+func (p *Pooler) Foresee(ctx context.Context) error { return p.mapFrame(ctx, len(p.history)-1) }
+
+// mapFrame runs the nets on a frame of the history, unless they have been.
+func (p *Pooler) mapFrame(ctx context.Context, frame int) (err error) {
+	m := p.history[frame]
+	if m.mapped {
+		return nil
+	}
+	var flows [][]float32
+	if slices.ContainsFunc(p.nets, func(n Net) bool { return n.Temporal }) {
+		for i := max(frame+1-stackedFlows, 1); i <= frame; i++ {
+			to := p.history[i]
+			if to.flow == nil {
+				if to.flow, err = p.helper.Flow(ctx, p.history[i-1].picture, to.picture, cv.BaselineFarneback); err != nil {
+					return err
+				}
+			}
+			flows = append(flows, to.flow)
+		}
+	}
+	for pass := range p.passes() {
+		if err := p.forward(ctx, &m.maps[pass], m.picture, flows, pass == 1); err != nil {
+			return err
+		}
+	}
+	m.mapped = true
+	return nil
+}
+
+func (p *Pooler) forward(ctx context.Context, maps *[]featureMap, picture cv.Picture, flows [][]float32, mirrored bool) error {
 	*maps = (*maps)[:0]
 	for i, n := range p.nets {
-		input := n.input(p.last, p.flows, mirrored)
-		blobs, err := p.helper.Forward(ctx, cv.ForwardRequest{Net: p.ids[i], Input: input, Size: n.Size})
+		n.fill(&p.input, picture, flows, mirrored)
+		blobs, err := p.helper.Forward(ctx, cv.ForwardRequest{Net: p.ids[i], Input: p.input, Size: n.Size})
 		if err != nil {
-			size := cmp.Or(n.Size, image.Pt(input.Width, input.Height))
-			return fmt.Errorf("%s: on %d channels of %d×%d: %w", n.Source, input.Channels, size.X, size.Y, err)
+			size := cmp.Or(n.Size, image.Pt(picture.Width, picture.Height))
+			return fmt.Errorf("%s: on %d channels of %d×%d: %w", n.Source, p.input.Channels, size.X, size.Y, err)
 		}
 		for layer, blob := range blobs {
 			*maps = slices.Grow(*maps, 1)[:len(*maps)+1]
@@ -117,9 +146,14 @@ func (p *Pooler) forward(ctx context.Context, maps *[]featureMap, mirrored bool)
 }
 
 // Pool fills in the nets' descriptors of a batch, from trajectory first on. The batch has paths, and Show's layout.
-func (p *Pooler) Pool(b *track.Batch, first int) {
+func (p *Pooler) Pool(ctx context.Context, b *track.Batch, first int) error {
 	if first == len(b.Trajectories) {
-		return
+		return nil
+	}
+	for frame := len(p.history) - p.recent; frame < len(p.history); frame++ {
+		if err := p.mapFrame(ctx, frame); err != nil {
+			return err
+		}
 	}
 	width := p.layout.Width()
 	if p.options.Mirrored {
@@ -131,30 +165,31 @@ func (p *Pooler) Pool(b *track.Batch, first int) {
 		}
 	}
 	for pass, rows := range [][]float32{b.Descriptors, b.Mirrored}[:p.passes()] {
-		for layer := range p.recent[0].maps[pass] {
+		for layer := range p.recents()[0].maps[pass] {
 			p.poolLayer(rows[first*width:], b.Paths[first:], pass, layer)
 		}
 	}
+	return nil
 }
 
 // poolLayer takes means along the paths, where the paper takes sums, so that the frame rate does not matter.
 func (p *Pooler) poolLayer(rows []float32, paths [][]track.Waypoint, pass, layer int) {
-	kinds := p.layout[len(describe.Kinds)+2*layer:]
+	kinds, recent := p.layout[len(describe.Kinds)+2*layer:], p.recents()
 	peaks := make([]float32, kinds[0].Size)
-	for _, m := range p.recent {
+	for _, m := range recent {
 		for c, x := range m.maps[pass][layer].peaks {
 			peaks[c] = max(peaks[c], x)
 		}
 	}
-	perX := float32(1-2*pass) * float32(p.last.Height) / float32(p.last.Width)
+	perX := float32(1-2*pass) * float32(recent[0].picture.Height) / float32(recent[0].picture.Width)
 	for i, path := range paths {
 		row, share := rows[i*p.layout.Width():], 1/float32(len(path))
 		overTime, overChannels := kinds[0].Of(row), kinds[1].Of(row)
 		clear(overTime)
 		clear(overChannels)
 		for _, point := range path {
-			frame, _ := slices.BinarySearchFunc(p.recent, point.At, func(m moment, at time.Duration) int { return cmp.Compare(m.at, at) })
-			vector := p.recent[frame].maps[pass][layer].at(point.X*perX, point.Y)
+			frame, _ := slices.BinarySearchFunc(recent, point.At, func(m *moment, at time.Duration) int { return cmp.Compare(m.at, at) })
+			vector := recent[frame].maps[pass][layer].at(point.X*perX, point.Y)
 			simd.AddScaled(overTime, vector, share)
 			simd.AddScaled(overChannels, vector, share/peak(vector))
 		}

@@ -1,6 +1,7 @@
 package convnet
 
 import (
+	"cmp"
 	"image"
 	"os"
 	"path/filepath"
@@ -43,8 +44,7 @@ func pool(t *testing.T, nets []Net, x float32, frames ...func(x, y int) int) (*t
 		path = append(path, track.Waypoint{At: time.Duration(n), X: x, Y: 0.01})
 	}
 	b.Add(track.Trajectory{}, path)
-	p.Pool(b, 0)
-	return b, nil
+	return b, p.Pool(t.Context(), b, 0)
 }
 
 func expect(t *testing.T, what string, row []float32, tolerance float32, want ...float32) {
@@ -107,6 +107,41 @@ func TestTheTemporalNetSeesFlow(t *testing.T) {
 	// The first of the four frames has no flow.
 	expect(t, "plain", b.Descriptors[2:], 0.1, 0.75, 0.375)
 	expect(t, "mirrored", b.Mirrored[2:], 0.1, -0.75, 0.375)
+}
+
+func TestNetsRunOnlyForATrajectoryAndGiveTheSameLate(t *testing.T) {
+	cvtest.Install(t)
+	helper, err := cv.Start()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer helper.Close()
+	oldest := Net{Name: "n", Temporal: true, Scale: 1, Layers: columns.Layers, ONNX: nettest.Convolution(20, 2, func(filter, input, _ int) float32 {
+		return map[bool]float32{true: 1}[input == filter]
+	})}
+	const frames, recent = 20, 3
+	run := func(early bool) (row []float32, mapped int) {
+		p, err := New(t.Context(), helper, []Net{oldest}, Options{Frames: recent})
+		b := new(track.Batch)
+		for n := 0; n < frames && err == nil; n++ {
+			picture := cv.Picture{Width: width, Height: height}
+			for i := range width * height {
+				picture.Pix = append(picture.Pix, byte(ripples(n*n%7)(i%width, i/width)))
+			}
+			if b.Kinds, err = p.Show(t.Context(), picture, time.Duration(n)); err == nil && early {
+				err = p.Foresee(t.Context())
+			}
+		}
+		b.Add(track.Trajectory{}, []track.Waypoint{{At: frames - recent}})
+		if err := cmp.Or(err, p.Pool(t.Context(), b, 0)); err != nil {
+			t.Fatal(err)
+		}
+		return b.Descriptors, len(slices.DeleteFunc(p.history, func(m *moment) bool { return !m.mapped }))
+	}
+	want, _ := run(true)
+	if got, mapped := run(false); mapped != recent || !slices.Equal(got, want) {
+		t.Errorf("%d frames mapped for %v; want %d for %v", mapped, got[describe.Width:], recent, want[describe.Width:])
+	}
 }
 
 func TestBadNetsAreErrors(t *testing.T) {

@@ -2,6 +2,7 @@ package cv
 
 import (
 	"image"
+	"slices"
 	"time"
 )
 
@@ -104,7 +105,8 @@ type Blob struct {
 	Data                    []byte
 }
 
-// NewBlob returns a Blob of zeros.
-func NewBlob(channels, height, width int) Blob {
-	return Blob{channels, height, width, make([]byte, 4*channels*height*width)}
+// Shape gives the blob a size, in its own memory if that is enough. Its values are then arbitrary.
+func (b *Blob) Shape(channels, height, width int) {
+	size := 4 * channels * height * width
+	*b = Blob{channels, height, width, slices.Grow(b.Data[:0], size)[:size]}
 }

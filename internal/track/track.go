@@ -124,6 +124,11 @@ func (t *Tracker) Step(pix []byte, at time.Duration, out *Batch) {
 	t.steps, t.reference = t.steps+1, at
 }
 
+// Promising says whether a point has already gone as far as a trajectory must.
+func (t *Tracker) Promising() bool {
+	return slices.ContainsFunc(t.live, func(p *point) bool { return p.travel >= leastTravel })
+}
+
 // carry moves the points with the background, and drops those that have left the frame.
 func (t *Tracker) carry(field *flow.Field) {
 	edgeX, edgeY := float32(field.U.W-1)/2, float32(field.U.H-1)/2
