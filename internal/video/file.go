@@ -70,7 +70,7 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 	if err != nil {
 		return nil, errors.Join(err, o.threads.close())
 	}
-	r, err := start(ctx, o, input, []string{"-bsf:v", forward}, file, from, to)
+	r, err := start(ctx, o, input, []string{"-bsf:v", forward, "-flush_packets", "0"}, file, from, to)
 	if err != nil {
 		return nil, errors.Join(err, o.threads.close())
 	}

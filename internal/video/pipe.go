@@ -19,7 +19,11 @@ const (
 // batchPipe is the read end of a pipe for a writer that runs flat out. Waking
 // the reader for every write costs more than copying the frame, so it stays
 // out of Go's poller, and pauses while the pipe refills.
-type batchPipe struct{ fd int }
+type batchPipe struct {
+	fd int
+	// waiting bytes are known to be in the pipe.
+	waiting int
+}
 
 func newBatchPipe() (*batchPipe, *os.File, error) {
 	var fds [2]int
@@ -28,12 +32,14 @@ func newBatchPipe() (*batchPipe, *os.File, error) {
 	}
 	// A user past the quota for pipes keeps the small size, which is only slower.
 	_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, batchPipeSize)
-	return &batchPipe{fds[0]}, os.NewFile(uintptr(fds[1]), "pipe"), nil
+	return &batchPipe{fd: fds[0]}, os.NewFile(uintptr(fds[1]), "pipe"), nil
 }
 
 func (p *batchPipe) Read(b []byte) (int, error) {
-	if waiting, err := unix.IoctlGetInt(p.fd, unix.TIOCINQ); err == nil && waiting == 0 {
-		time.Sleep(batchPause)
+	if p.waiting <= 0 {
+		if p.waiting, _ = unix.IoctlGetInt(p.fd, unix.TIOCINQ); p.waiting == 0 { // Read reports a broken pipe.
+			time.Sleep(batchPause)
+		}
 	}
 	for {
 		switch n, err := unix.Read(p.fd, b); {
@@ -43,6 +49,7 @@ func (p *batchPipe) Read(b []byte) (int, error) {
 		case n == 0:
 			return 0, io.EOF
 		default:
+			p.waiting -= n
 			return n, nil
 		}
 	}

@@ -64,7 +64,7 @@ func start(ctx context.Context, o Options, input, output []string, stdin *os.Fil
 		[]string{"-map", "0:V:0", "-vf", strings.Join(filters, ",")},
 		strings.Fields("-noautoscale -fps_mode passthrough -enc_time_base 1/1000000 -threads 1 -c:v rawvideo"),
 		output,
-		strings.Fields("-map_metadata -1 -map_chapters -1 -f nut -write_index 0 -avioflags direct pipe:1"),
+		strings.Fields("-map_metadata -1 -map_chapters -1 -f nut -write_index 0 pipe:1"),
 	)
 	var log *os.File
 	if o.threads != nil {
