@@ -3,6 +3,7 @@ package luma
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 )
 
 // The markers of table B.1 that matter here.
@@ -11,6 +12,7 @@ const (
 	markerSOF0   = 0xc0
 	markerSOF1   = 0xc1
 	markerDHT    = 0xc4
+	markerRST0   = 0xd0
 	markerSOI    = 0xd8
 	markerSOS    = 0xda
 	markerDQT    = 0xdb
@@ -117,11 +119,18 @@ func (h *header) parseSteps(s []byte) bool {
 // parseCodes follows B.2.4.2.
 func (h *header) parseCodes(s []byte) bool {
 	for len(s) > maxCodeBits && s[0]>>4 <= 1 && s[0]&15 <= 3 {
-		used, ok := h.codes[s[0]>>4][s[0]&15].build(s[1:][:maxCodeBits], s[1+maxCodeBits:])
-		if !ok {
+		class, symbols := s[0]>>4, s[1+maxCodeBits:]
+		used, ok := h.codes[class][s[0]&15].build(s[1:][:maxCodeBits], symbols)
+		if !ok || slices.ContainsFunc(symbols[:used], undefined[class]) {
 			return false
 		}
-		s = s[1+maxCodeBits+used:]
+		s = symbols[used:]
 	}
 	return len(s) == 0
+}
+
+// undefined finds the DC symbols that table F.1 lacks, and the AC symbols that figure F.1 lacks.
+var undefined = [2]func(symbol byte) bool{
+	func(size byte) bool { return size > 11 },
+	func(symbol byte) bool { return symbol&15 == 0 && symbol != 0 && symbol != sixteenZeros },
 }

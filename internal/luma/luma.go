@@ -67,9 +67,14 @@ func (d *decoder) decode(f *stream.Frame, data []byte) bool {
 	y := &d.components[0]
 	columns, rows := (d.width-1)/(side*y.across)+1, (d.height-1)/(side*y.down)+1
 	var dc int32
+	data = d.scan.start(data)
 	for unit := range columns * rows {
-		if unit == 0 || d.restartEvery > 0 && unit%d.restartEvery == 0 {
-			data, dc = d.scan.start(data), 0
+		if unit > 0 && d.restartEvery > 0 && unit%d.restartEvery == 0 {
+			// Any of the eight markers will do, since ffmpeg can misnumber them.
+			if len(data) == 0 || data[0]&^7 != markerRST0 {
+				return false
+			}
+			data, dc = d.scan.start(data[1:]), 0
 		}
 		column, row := unit%columns*y.across, unit/columns*y.down
 		for down := range y.down {

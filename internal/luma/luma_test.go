@@ -90,12 +90,17 @@ func TestPixelsAreThoseOfTheStandardLibrary(t *testing.T) {
 
 func TestOtherKindsAndDamageAreRefused(t *testing.T) {
 	whole := encode(t, "64x48", "-pix_fmt yuvj420p")
+	restarts := encode(t, "64x48", "-pix_fmt yuvj420p -threads 2 -slices 2")
+	oddSize := slices.Clone(whole)
+	oddSize[bytes.Index(whole, []byte{0xff, 0xc4})+21] += 0x10 // the first DC symbol
 	for name, data := range map[string][]byte{
-		"empty":       nil,
-		"cut short":   whole[:len(whole)-50],
-		"progressive": bytes.Replace(whole, []byte{0xff, 0xc0}, []byte{0xff, 0xc2}, 1),
-		"no codes":    bytes.ReplaceAll(whole, []byte{0xff, 0xc4}, []byte{0xff, 0xfe}),
-		"Adobe":       slices.Insert(slices.Clone(whole), 2, 0xff, 0xee, 0, 2),
+		"a DC size over 11":    oddSize,
+		"an end for a restart": bytes.Replace(restarts, []byte{0xff, 0xd0}, []byte{0xff, 0xd9}, 1),
+		"empty":                nil,
+		"cut short":            whole[:len(whole)-50],
+		"progressive":          bytes.Replace(whole, []byte{0xff, 0xc0}, []byte{0xff, 0xc2}, 1),
+		"no codes":             bytes.ReplaceAll(whole, []byte{0xff, 0xc4}, []byte{0xff, 0xfe}),
+		"Adobe":                slices.Insert(slices.Clone(whole), 2, 0xff, 0xee, 0, 2),
 	} {
 		if _, ok := luma.Decode(data, 0); ok {
 			t.Errorf("%s was decoded", name)
@@ -103,20 +108,47 @@ func TestOtherKindsAndDamageAreRefused(t *testing.T) {
 	}
 }
 
-func FuzzAFrameHasTheStatedSize(f *testing.F) {
-	f.Add(encode(f, "24x16", "-pix_fmt yuvj420p"))
+// FuzzAgainstTheStandardLibrary lets either decoder refuse what the other takes, but not see another picture in it.
+func FuzzAgainstTheStandardLibrary(f *testing.F) {
+	colour := encode(f, "24x16", "-pix_fmt yuvj420p")
+	var grey bytes.Buffer
+	if err := jpeg.Encode(&grey, standard(f, colour).SubImage(image.Rect(0, 0, 11, 9)), nil); err != nil {
+		f.Fatal(err)
+	}
+	f.Add(colour)
+	f.Add(grey.Bytes())
 	f.Add(encode(f, "16x48", "-pix_fmt yuvj444p -threads 2 -slices 2"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		width, height, ok := luma.Size(data)
-		if !ok || width*height > 1<<16 {
+		if !ok || width*height > 1<<14 {
 			return
 		}
-		for _, asked := range []int{0, 4} {
-			if frame, ok := luma.Decode(data, asked); ok && (frame.Width*height != frame.Height*width || asked == 0 && frame.Width != width) {
-				t.Errorf("%d×%d gave %d×%d", width, height, frame.Width, frame.Height)
+		full, ok := luma.Decode(data, 0)
+		small, smallOK := luma.Decode(data, 4)
+		if ok != smallOK || ok && (full.Width != width || full.Height != height || small.Width*height != small.Height*width) {
+			t.Fatalf("%d×%d gave %+v and %+v", width, height, full, small)
+		}
+		if _, err := jpeg.Decode(bytes.NewReader(data)); !ok || err != nil {
+			return
+		}
+		want := standard(t, data)
+		for i, got := range full.Pix {
+			x, y := i%width, i/width
+			if off := int(got) - int(want.GrayAt(x, y).Y); max(off, -off) > 1 && !clipped(full, x, y) {
+				t.Fatalf("the pixel at %d, %d is off by %d", x, y, off)
 			}
 		}
 	})
+}
+
+// clipped says whether a pixel's block reaches black or white. Far beyond those, image/jpeg's integers overflow.
+func clipped(f *stream.Frame, x, y int) bool {
+	for row := y &^ 7; row < min(y&^7+8, f.Height); row++ {
+		if pix := f.Pix[row*f.Width:][x&^7 : min(x&^7+8, f.Width)]; slices.Min(pix) == 0 || slices.Max(pix) == 255 {
+			return true
+		}
+	}
+	return false
 }
 
 func BenchmarkDecode(b *testing.B) {

@@ -11,6 +11,7 @@ const (
 	quickBits = 9
 	// maxBlockBytes is more than any block can take, and then a word.
 	maxBlockBytes = side*side*4 + 8
+	sixteenZeros  = 0xf0
 )
 
 // huffman is a table of codes, as in annex C. The zero value holds none.
@@ -66,7 +67,7 @@ type scan struct {
 	values [side * side]int32
 }
 
-// start takes the data up to the next marker, and returns what follows that.
+// start takes the data up to the next marker, and returns the rest from that marker's code on.
 func (s *scan) start(data []byte) (rest []byte) {
 	s.data = s.data[:0]
 	for {
@@ -75,10 +76,10 @@ func (s *scan) start(data []byte) (rest []byte) {
 		for len(after) > 0 && after[0] == markerPrefix { // fill bytes
 			after = after[1:]
 		}
-		if data = after[min(1, len(after)):]; len(after) == 0 || after[0] != 0 {
+		if data = after; len(after) == 0 || after[0] != 0 {
 			break
 		}
-		s.data = append(s.data, markerPrefix)
+		data, s.data = after[1:], append(s.data, markerPrefix)
 	}
 	s.at, s.end = 0, 8*uint(len(s.data))
 	var padding [maxBlockBytes]byte
@@ -88,7 +89,6 @@ func (s *scan) start(data []byte) (rest []byte) {
 
 // readBlock follows F.2.2.
 func (s *scan) readBlock(c *component) bool {
-	const sixteenZeros = 0xf0
 	at, count, table := s.at, 0, c.dc
 	for k := uint8(0); k < side*side; k, table = k+1, c.ac {
 		word := binary.BigEndian.Uint64(s.data[at/8:]) << (at % 8)
@@ -101,7 +101,7 @@ func (s *scan) readBlock(c *component) bool {
 		}
 		size := symbol & 15
 		at += uint(bits + size)
-		if size == 0 && k > 0 && symbol != sixteenZeros {
+		if symbol == 0 && k > 0 {
 			break
 		}
 		if k += symbol >> 4; k >= side*side {
