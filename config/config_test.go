@@ -65,6 +65,16 @@ func TestMistakes(t *testing.T) {
 		stage("password: {file: absent}"):     `p:3:16: password cannot be read: open absent: no such file or directory`,
 		stage("count: 1", "count: 2"):         `p:4:5: duplicate name "count", first on line 3`,
 		stage("count: 1", "file: caf\xe9"):    `p:4:14: this is not UTF-8 text; save the file as UTF-8`,
+		stage("hop: 14d"):                     `p:3:10: hop must be a duration such as 500ms, 1.5s or 5m (a day is 24h), not "14d"`,
+		stage("rules: {x: {score: 0,9}}"):     `p:3:26: unknown key "rules.x.9"; write a number with a decimal point, not a comma`,
+		stage("password: “pw”"):               `p:3:15: these quotes are curly; type straight ones`,
+		stage("password: #pw"):                `p:3:15: password is empty, since "#" starts a comment; put it in quotes`,
+		stage("password: ${HOME:-pw}"):        `p:3:15: a variable takes no default; write ${HOME}, and set it`,
+		stage("password: {file: /dev/null}"):  `p:3:16: password cannot be read: /dev/null is empty`,
+		stage("file: a\u00a0"):                `p:3:11: this starts or ends with a non-breaking space or an invisible mark; remove it`,
+		"cameras:\n  ‘ward-*’:\n":             `p:2:3: these quotes are curly; type straight ones`,
+		"footage:\n  max_size: 1,5GB\n":       `p:2:13: footage.max_size is not valid: write a size without commas, such as 1.5GB or 1500MB`,
+		"footage:\n  max_size: 20\n":          `p:2:13: footage.max_size is not valid: 20 alone means bytes; add a unit, such as MB or GB`,
 		"stage:\n  a:\n":                      `p:1:1: unknown key "stage"; did you mean "stages"?`,
 		"stages:\n  - a\n":                    `p:2:3: stages takes one "NAME:" for each stage, with its settings beneath, not a list`,
 		"hello\n":                             `p:1:1: a pipeline takes keys and values, not a single value`,
@@ -128,11 +138,19 @@ func TestSecretsArriveUnchanged(t *testing.T) {
 	const awkward = `p@ss#/:%[,`
 	dir := t.TempDir()
 	t.Setenv("STREAMREC_PASSWORD", awkward+": {\n")
-	if err := os.WriteFile(filepath.Join(dir, "secret"), []byte(awkward+"\r\n"), 0o600); err != nil {
-		t.Fatal(err)
+	for name, text := range map[string]string{
+		"secret": awkward + "\r\n", "marked": "\ufeff pw ", "utf16": "\xff\xfep\x00w\x00\r\x00\n\x00", "unmarked": "p\x00w\x00",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := decode(filepath.Join(dir, "p"), stage("password: {file: unmarked}"), settings{}); !strings.Contains(fmt.Sprint(err), "unmarked is not UTF-8 text") {
+		t.Errorf("UTF-16 without a mark gave %v", err)
 	}
 	for value, want := range map[string]string{
 		awkward: awkward, "007": "007", "1e3": "1e3", "true": "true", "a$b$${C}": "a$b${C}",
+		"{file: marked}": " pw ", "{file: utf16}": "pw", `"“pw”"`: "“pw”", `"#pw"`: "#pw", "# later": "", "$${A:-b}": "${A:-b}",
 		"{file: secret}": awkward, "${STREAMREC_PASSWORD}": awkward + ": {\n",
 	} {
 		s, err := decode(filepath.Join(dir, "p"), stage("password: "+value), settings{})
@@ -197,6 +215,12 @@ func TestDamagedFilesNeverPanic(t *testing.T) {
 			t.Fatalf("an error without a place: %v", err)
 		}
 	})
+}
+
+func TestASuggestionNeverLooksLikeTheMistake(t *testing.T) {
+	if got := config.Suggest("cafe\u0301", []string{"cafe", "café"}); !strings.Contains(got, `"café" looks the same but encodes its accents differently`) {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestCredentialsDoNotPrint(t *testing.T) {

@@ -35,6 +35,9 @@ func (d *decoder) expect(n *Node, kind nodeKind, path string) bool {
 // decode lays n over v, which is field or lies within it.
 func (d *decoder) decode(v reflect.Value, n *Node, path string, field Field) {
 	if n.absent() {
+		if n != nil && n.hashed && v.Type() == reflect.TypeFor[Secret]() {
+			d.fail(n.Position, path, `is empty, since "#" starts a comment; put it in quotes`)
+		}
 		return
 	}
 	switch kind := v.Kind(); {
@@ -80,6 +83,8 @@ func (d *decoder) decodeStruct(v reflect.Value, n *Node, path string, otherKeys 
 		hint := Suggest(word, slices.Concat(known, otherKeys))
 		if glued {
 			hint = `; put a space after ":"`
+		} else if _, err := strconv.Atoi(word); err == nil {
+			hint = "; write a number with a decimal point, not a comma"
 		}
 		d.fail(key.Position, "", "unknown key %q%s", join(path, word), hint)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Position is a place in a pipeline file. Line is 0 for a value from elsewhere,
@@ -30,9 +31,22 @@ type Error struct {
 // Errors is all the mistakes in a pipeline. It prints one to a line.
 type Errors []Error
 
-// Add records a mistake, unless it is already known.
+// These keep a file that is no pipeline from filling the screen.
+const (
+	maxErrors  = 200
+	maxMessage = 1000 // characters
+)
+
+// Add records a mistake, unless it is already known, or there are too many.
 func (e *Errors) Add(at Position, format string, args ...any) {
-	if err := (Error{at, fmt.Sprintf(format, args...)}); !slices.Contains(*e, err) {
+	if len(*e) >= maxErrors {
+		return
+	}
+	message := fmt.Sprintf(format, args...)
+	if utf8.RuneCountInString(message) > maxMessage {
+		message = fmt.Sprintf("%.*s…", maxMessage, message)
+	}
+	if err := (Error{at, message}); !slices.Contains(*e, err) {
 		*e = append(*e, err)
 	}
 }
@@ -52,6 +66,9 @@ func (e Errors) Error() string {
 	lines := make([]string, len(e))
 	for i, err := range e {
 		lines[i] = err.String() + ": " + err.Message
+	}
+	if len(e) >= maxErrors {
+		lines = append(lines, fmt.Sprintf("the list stops at %d mistakes", maxErrors))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -2,14 +2,8 @@ package config
 
 import (
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"reflect"
 )
-
-// MaxFileSize is the most bytes in a pipeline file, or in a secret's.
-const MaxFileSize = 4 << 20
 
 // File is a pipeline file whose components have yet to be looked up.
 type File struct {
@@ -39,20 +33,6 @@ type Camera struct {
 	// Record is nil where it is not given.
 	Record *bool
 	Stages []Entry
-}
-
-// ReadFile returns a file's text, or refuses one over MaxFileSize.
-func ReadFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = f.Close() }()
-	text, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
-	if len(text) > MaxFileSize {
-		return "", &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("over the limit of %d MiB", MaxFileSize>>20)}
-	}
-	return string(text), err
 }
 
 // Parse reads the text of the pipeline file called name, and adds its mistakes

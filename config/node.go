@@ -14,6 +14,8 @@ type Node struct {
 	text string
 	// unset lists the variables in text that the environment lacks.
 	unset []string
+	// hashed marks a null whose line goes on with "#" and no space.
+	hashed bool
 	// children holds a list's items or a mapping's values.
 	children []*Node
 	keys     []Name

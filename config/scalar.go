@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,10 +58,16 @@ func (d *decoder) decodeSecretFile(v reflect.Value, n *Node, path string) {
 		return
 	}
 	text, err := ReadFile(string(from.File))
-	if err != nil {
+	switch text = strings.TrimRight(text, "\r\n"); {
+	case err != nil:
 		d.fail(n.Position, path, "cannot be read: %v", err)
+	case text == "":
+		d.fail(n.Position, path, "cannot be read: %s is empty", from.File)
+	case strings.Contains(text, "\x00"):
+		d.fail(n.Position, path, "cannot be read: %s is not UTF-8 text", from.File)
+	default:
+		v.SetString(text)
 	}
-	v.SetString(strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n"))
 }
 
 // Resolve makes a path that was written at p relative to its pipeline file's folder.
@@ -77,6 +84,8 @@ func isText(v reflect.Value) bool {
 }
 
 var booleans = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
+
+var days = regexp.MustCompile(`(?i)\d *d`)
 
 // parse sets v from text. Its error continues a sentence that starts with the key.
 func parse(v reflect.Value, text string) error {
@@ -102,7 +111,9 @@ func parse(v reflect.Value, text string) error {
 			v.SetInt(int64(t))
 			return nil
 		}
-		want = "a duration such as 500ms, 1.5s or 5m"
+		if want = "a duration such as 500ms, 1.5s or 5m"; days.MatchString(text) {
+			want += " (a day is 24h)"
+		}
 	case v.CanInt():
 		if i, err := strconv.ParseInt(text, 10, v.Type().Bits()); err == nil {
 			v.SetInt(i)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Suggest returns the end of a message about an unknown word: the known word
@@ -15,6 +16,9 @@ func Suggest(word string, known []string) string {
 	}
 	best, least := "", max(2, len(word)/3)+1
 	for _, k := range known {
+		if k != word && norm.NFC.String(k) == norm.NFC.String(word) {
+			return fmt.Sprintf("; %q looks the same but encodes its accents differently, so copy that", k)
+		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(k)); d < least && d < len(k) {
 			best, least = k, d
 		}

@@ -9,10 +9,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // ParseValue reads YAML or JSON that is not from a file, and so has no lines
@@ -26,43 +25,28 @@ type reader struct {
 	file    string
 	inline  bool
 	errs    *Errors
-	anchors map[string]*Node
+	lines   []string
+	anchors map[string]anchor
+	// values counts those read so far, with aliases expanded.
+	values int
+}
+
+// anchor is a named value, and the number of values that it holds.
+type anchor struct {
+	node   *Node
+	values int
 }
 
 // quotation is the end of a syntax error that repeats the value.
 var quotation = regexp.MustCompile(`: ".*`)
 
-// normalise undoes a byte-order mark's encoding, and other systems' line ends.
-func normalise(text string) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
-}
-
-// read returns nil if text is not YAML.
+// read returns nil if text is not YAML, or is over a limit.
 func (r *reader) read(text string) *Node {
-	text, err := normalise(text)
-	if err != nil {
-		r.errs.Add(r.place(1, 1), "%v", err)
+	file := r.parse(text)
+	if file == nil {
 		return nil
 	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if bad := strings.IndexAny(line, "\x00"+string(utf8.RuneError)); bad >= 0 {
-			r.errs.Add(r.place(i+1, utf8.RuneCountInString(line[:bad])+1), "this is not UTF-8 text; save the file as UTF-8")
-			return nil
-		}
-	}
-	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
-	if err != nil {
-		at, message := r.place(1, 1), "the syntax is wrong"
-		// The library's own text quotes the lines around, which may hold passwords.
-		if e, ok := errors.AsType[yaml.Error](err); ok {
-			at, message = r.at(e.GetToken()), quotation.ReplaceAllString(e.GetMessage(), "")
-		}
-		r.errs.Add(at, "not valid YAML: %s%s", message, hint(lines[min(max(at.Line, 1), len(lines))-1]))
-		return nil
-	}
-	r.anchors = map[string]*Node{}
+	r.anchors = map[string]anchor{}
 	root := &Node{Position: r.place(1, 1), kind: null}
 	for _, doc := range file.Docs {
 		if _, directive := doc.Body.(*ast.DirectiveNode); doc.Body == nil || directive {
@@ -74,30 +58,49 @@ func (r *reader) read(text string) *Node {
 			r.errs.Add(n.Position, `a pipeline is one YAML document; remove the "---" above`)
 		}
 	}
+	if r.values > maxValues {
+		return nil
+	}
 	return root
 }
 
-// slips are the usual causes of a syntax error, by the look of its line.
-var slips = []struct {
-	line   *regexp.Regexp
-	advice string
-}{
-	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile("\u00a0"), "the line has a non-breaking space; type a plain one"},
-	{regexp.MustCompile(`[\[{].*[^"']\$\{`), `inside { } or [ ], put "${VARIABLE}" in quotes`},
-	{regexp.MustCompile("^ *```"), "remove the code fence that was copied with the pipeline"},
-	{regexp.MustCompile(`^ *\*`), `put a pattern that starts with "*" in quotes`},
-	{regexp.MustCompile(`^ *[\w-]+:\S`), `put a space after ":"`},
+func (r *reader) parse(text string) *ast.File {
+	text, err := normalise(text)
+	if err != nil {
+		r.errs.Add(r.place(1, 1), "%v", err)
+		return nil
+	}
+	if bad := strings.IndexAny(text, "\x00"+string(utf8.RuneError)); bad >= 0 {
+		column := utf8.RuneCountInString(text[strings.LastIndexByte(text[:bad], '\n')+1:bad]) + 1
+		r.errs.Add(r.place(strings.Count(text[:bad], "\n")+1, column), "this is not UTF-8 text; save the file as UTF-8")
+		return nil
+	}
+	if countMarks(text) > maxMarks {
+		r.errs.Add(r.place(1, 1), "over the limit of %d line ends and punctuation marks", maxMarks)
+		return nil
+	}
+	r.lines = strings.Split(text, "\n")
+	tokens := lexer.Tokenize(text)
+	if !r.checkShape(tokens) {
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		at, message := r.place(1, 1), "the syntax is wrong"
+		// The library's own text quotes the lines around, which may hold passwords.
+		if e, ok := errors.AsType[yaml.Error](err); ok {
+			at, message = r.at(e.GetToken()), quotation.ReplaceAllString(e.GetMessage(), "")
+		}
+		if advice := advise(syntaxSlips, r.line(at)); advice != "" {
+			message += "; " + advice
+		}
+		r.errs.Add(at, "not valid YAML: %s", message)
+		return nil
+	}
+	return file
 }
 
-func hint(line string) string {
-	for _, slip := range slips {
-		if slip.line.MatchString(line) {
-			return "; " + slip.advice
-		}
-	}
-	return ""
-}
+func (r *reader) line(at Position) string { return r.lines[min(max(at.Line, 1), len(r.lines))-1] }
 
 func (r *reader) place(line, column int) Position {
 	if r.inline {
@@ -115,16 +118,21 @@ func (r *reader) at(t *token.Token) Position {
 
 func (r *reader) convert(from ast.Node) *Node {
 	n := &Node{Position: r.at(from.GetToken()), kind: null}
+	r.count(1, n.Position)
 	switch from := from.(type) {
 	case *ast.NullNode:
 	case *ast.AnchorNode:
+		before := r.values
 		if n = r.convert(from.Value); n.absent() {
 			r.errs.Add(r.at(from.Start), `this anchor has no value; put text that starts with "&" in quotes`)
 		}
-		r.anchors[from.Name.GetToken().Value] = n
+		r.anchors[from.Name.GetToken().Value] = anchor{n, r.values - before}
 	case *ast.AliasNode:
-		if target := r.anchors[from.Value.GetToken().Value]; target != nil {
-			return target
+		if target, ok := r.anchors[from.Value.GetToken().Value]; ok {
+			if r.count(target.values, n.Position); r.values > maxValues {
+				return n
+			}
+			return target.node
 		}
 		r.errs.Add(n.Position, `this alias has no anchor; put text that starts with "*" in quotes`)
 	case *ast.TagNode:
@@ -147,27 +155,48 @@ func (r *reader) convert(from ast.Node) *Node {
 	case *ast.LiteralNode:
 		r.scalar(n, from.Value.Value)
 	default:
-		r.scalar(n, from.GetToken().Value)
+		t := from.GetToken()
+		if advice := advise(pasteSlips, t.Value); advice != "" && t.Type == token.StringType && !r.inline {
+			r.errs.Add(n.Position, "%s", advice)
+		}
+		r.scalar(n, t.Value)
 	}
 	return n
 }
 
+func (r *reader) count(values int, at Position) {
+	if r.values > maxValues {
+		return
+	}
+	if r.values += values; r.values > maxValues {
+		r.errs.Add(at, "with its aliases written out, this is over the limit of %d values", maxValues)
+	}
+}
+
+// hashed finds a value that YAML took for a comment.
+var hashed = regexp.MustCompile(`:\s+#\S`)
+
 func (r *reader) mapping(n *Node, pairs []*ast.MappingValueNode) {
 	n.kind = mapping
 	var merged []*Node
+	seen := map[string]Position{}
 	for _, pair := range pairs {
 		key, value := r.convert(pair.Key), r.convert(pair.Value)
-		switch first := n.index(key.text); {
+		switch first, repeated := seen[key.text]; {
 		case pair.Key.IsMergeKey() && value.kind == list:
 			merged = append(merged, value.children...)
 		case pair.Key.IsMergeKey():
 			merged = append(merged, value)
 		case key.kind != scalar || len(key.unset) > 0:
 			r.errs.Add(key.Position, "this key is not plain text; put it in quotes, and set any variable in it")
-		case first >= 0:
-			r.errs.Add(key.Position, "duplicate name %q, first on line %d", key.text, n.keys[first].Line)
+		case repeated:
+			r.errs.Add(key.Position, "duplicate name %q, first on line %d", key.text, first.Line)
 		default:
+			if _, empty := pair.Value.(*ast.NullNode); empty && !pair.IsFlowStyle {
+				value.hashed = hashed.MatchString(r.line(key.Position))
+			}
 			n.add(Name{key.Position, key.text}, value)
+			seen[key.text] = key.Position
 		}
 	}
 	if len(n.keys) > 0 {
@@ -178,14 +207,16 @@ func (r *reader) mapping(n *Node, pairs []*ast.MappingValueNode) {
 			r.errs.Add(m.Position, "<< merges keys and values, not %s", m.kind)
 		}
 		for i, key := range m.keys {
-			if n.index(key.Text) < 0 {
+			if _, repeated := seen[key.Text]; !repeated {
 				n.add(key, m.children[i])
+				seen[key.Text] = key.Position
 			}
 		}
 	}
 }
 
-var variable = regexp.MustCompile(`\$?\$\{\w+\}`)
+// variable also matches the shell's ${NAME:-default}, which would otherwise pass for text.
+var variable = regexp.MustCompile(`\$?\$\{\w+(:[-?][^{}]*)?\}`)
 
 // scalar fills in variables after parsing, so that a value cannot change the file's structure.
 func (r *reader) scalar(n *Node, text string) {
@@ -196,6 +227,10 @@ func (r *reader) scalar(n *Node, text string) {
 	n.text = variable.ReplaceAllStringFunc(text, func(use string) string {
 		if strings.HasPrefix(use, "$$") {
 			return use[1:]
+		}
+		if name, _, hasDefault := strings.Cut(use, ":"); hasDefault {
+			r.errs.Add(n.Position, "a variable takes no default; write %s}, and set it", name)
+			return name + "}"
 		}
 		value, ok := os.LookupEnv(use[2 : len(use)-1])
 		if !ok {

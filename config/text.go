@@ -1,0 +1,32 @@
+package config
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadFile returns a file's text, decoded as its byte-order mark says, or refuses one over MaxFileSize.
+func ReadFile(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	if len(text) > MaxFileSize {
+		return "", &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("over the limit of %d MiB", MaxFileSize>>20)}
+	}
+	return string(text), err
+}
+
+// normalise undoes a byte-order mark's encoding, and other systems' line ends.
+func normalise(text string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
+}
