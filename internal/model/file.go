@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -30,6 +31,9 @@ const (
 	Version = 1
 	// MaxSize is the size of the largest model, in bytes.
 	MaxSize = 512 << 20
+	// MaxLabels is the most labels in a model.
+	MaxLabels    = 1000
+	maxCodebooks = 1000
 )
 
 // The reasons for refusing a file.
@@ -79,7 +83,7 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, fmt.Errorf("%w: its format is %d, and this program reads up to %d", ErrNewer, h.Version, Version)
 	}
 	if h.Length > MaxSize {
-		return nil, fmt.Errorf("%w: it claims more than %d MB", ErrDamaged, MaxSize>>20)
+		return nil, fmt.Errorf("%w: it claims more than the limit of %d MiB", ErrDamaged, MaxSize>>20)
 	}
 	body, err := io.ReadAll(io.LimitReader(r, int64(h.Length)))
 	switch {
@@ -98,11 +102,15 @@ func decode(body []byte, h header) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	var o outline
+	if err = decoder.Unmarshal(body, &o); o.Features > Features {
+		return nil, fmt.Errorf("%w: its features are version %d, and this program has up to %d", ErrNewer, o.Features, Features)
+	}
 	m := &Model{ID: h.id()}
-	if err = decoder.Unmarshal(body, m); err == nil {
-		if m.Features > Features {
-			return nil, fmt.Errorf("%w: its features are version %d, and this program has up to %d", ErrNewer, m.Features, Features)
-		}
+	if err = cmp.Or(err, o.check()); err == nil {
+		err = decoder.Unmarshal(body, m)
+	}
+	if err == nil {
 		err = m.check()
 	}
 	if err != nil {
@@ -124,7 +132,7 @@ func (m *Model) Encode() ([]byte, error) {
 		return nil, err
 	}
 	if len(body) > MaxSize {
-		return nil, fmt.Errorf("the model would take more than %d MB", MaxSize>>20)
+		return nil, fmt.Errorf("the model would take more than %d MiB", MaxSize>>20)
 	}
 	h := header{[16]byte([]byte(magic)), Version, uint32(len(body)), sha256.Sum256(body)}
 	if id := h.id(); m.ID != id { // a model that is in use is only read

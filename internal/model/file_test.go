@@ -4,16 +4,24 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/streamrec/streamrec/internal/classify"
+	"github.com/streamrec/streamrec/internal/describe"
 	"github.com/streamrec/streamrec/internal/fisher"
+	"github.com/streamrec/streamrec/internal/flip"
 	"github.com/streamrec/streamrec/internal/parts"
+	"github.com/streamrec/streamrec/internal/track"
+	"github.com/streamrec/streamrec/internal/window"
 )
 
 func tiny() *Model {
@@ -59,18 +67,25 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 		file []byte
 		want error
 	}{
-		"whole":          {good, nil},
-		"empty":          {nil, ErrNotModel},
-		"a page":         {[]byte("<html>"), ErrNotModel},
-		"half a header":  {good[:30], ErrCutShort},
-		"a byte short":   {good[:len(good)-1], ErrCutShort},
-		"a changed byte": {with(len(good)-9, 0x55), ErrDamaged},
-		"a huge length":  {with(20, 0xFF), ErrDamaged},
-		"a later format": {with(19, Version+1), ErrNewer},
-		"later features": {fileOf(t, func(m *Model) { m.Features++ }), ErrNewer},
-		"a missing bias": {fileOf(t, func(m *Model) { m.Classifier.Bias = nil }), ErrDamaged},
-		"too few words":  {fileOf(t, func(m *Model) { m.Parts.Words = nil }), ErrDamaged},
-		"no deviation":   {fileOf(t, func(m *Model) { m.Codebooks[0].Sigma[1] = 0 }), ErrDamaged},
+		"whole":             {good, nil},
+		"empty":             {nil, ErrNotModel},
+		"a page":            {[]byte("<html>"), ErrNotModel},
+		"half a header":     {good[:30], ErrCutShort},
+		"a byte short":      {good[:len(good)-1], ErrCutShort},
+		"a changed byte":    {with(len(good)-9, 0x55), ErrDamaged},
+		"a huge length":     {with(20, 0xFF), ErrDamaged},
+		"a later format":    {with(19, Version+1), ErrNewer},
+		"later features":    {fileOf(t, func(m *Model) { m.Features++ }), ErrNewer},
+		"a missing bias":    {fileOf(t, func(m *Model) { m.Classifier.Bias = nil }), ErrDamaged},
+		"too few words":     {fileOf(t, func(m *Model) { m.Parts.Words = nil }), ErrDamaged},
+		"a label twice":     {fileOf(t, func(m *Model) { m.Labels[1] = "a" }), ErrDamaged},
+		"an empty label":    {fileOf(t, func(m *Model) { m.Labels[1] = "" }), ErrDamaged},
+		"a huge weight":     {fileOf(t, func(m *Model) { m.Classifier.Weights[0][0] = 3e38 }), ErrDamaged},
+		"a huge mean":       {fileOf(t, func(m *Model) { m.Codebooks[0].Mean[0] = 1e30 }), ErrDamaged},
+		"a tiny deviation":  {fileOf(t, func(m *Model) { m.Codebooks[0].Sigma[1] = 1e-40 }), ErrDamaged},
+		"a negative shrink": {fileOf(t, func(m *Model) { m.Parts.Shrink = -1 }), ErrDamaged},
+		"a later layout":    {sealed(t, []byte("\xA2\x66Labels\x00\x68Features\x18\x63")), ErrNewer},
+		"no deviation":      {fileOf(t, func(m *Model) { m.Codebooks[0].Sigma[1] = 0 }), ErrDamaged},
 	} {
 		path := filepath.Join(t.TempDir(), "a.model")
 		if err := os.WriteFile(path, c.file, 0o600); err != nil {
@@ -82,26 +97,83 @@ func TestARefusalSaysWhatIsWrong(t *testing.T) {
 	}
 }
 
-// FuzzRead gives each body a true header, to get past the checksum.
-func FuzzRead(f *testing.F) {
-	f.Add(fileOf(f, func(*Model) {})[binary.Size(header{}):])
+// sealed gives a body a true header.
+func sealed(t testing.TB, body []byte) []byte {
+	t.Helper()
+	file, err := binary.Append(nil, binary.BigEndian, header{[16]byte([]byte(magic)), Version, uint32(len(body)), sha256.Sum256(body)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(file, body...)
+}
+
+func TestPiecesAreCountedBeforeTheyAreAllocated(t *testing.T) {
+	const count = 1 << 16
+	file := sealed(t, append(binary.BigEndian.AppendUint32([]byte("\xA1\x69Codebooks\x9A"), count), bytes.Repeat([]byte{0xA0}, count)...))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Read(bytes.NewReader(file))
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; !strings.Contains(fmt.Sprint(err), "over the limit") || used > 32*count {
+		t.Errorf("got %v, with %d bytes allocated", err, used)
+	}
+}
+
+// FuzzAModelThatOpensGivesScores gets past the checksum, and takes each model through the mathematics of a lane.
+func FuzzAModelThatOpensGivesScores(f *testing.F) {
+	for _, change := range []func(*Model){
+		func(*Model) {},
+		func(m *Model) {
+			c := m.Codebooks[0]
+			c.Shift[0], c.Mean[0], c.Sigma[0], c.Prior[0] = mostCoordinate, -mostCoordinate, leastSigma, leastPrior
+			c.Mean[1], c.Mean[2], c.Mean[3] = -mostCoordinate, -mostCoordinate, -mostCoordinate
+			c.Sigma[1], c.Sigma[2], c.Sigma[3] = leastSigma, leastSigma, leastSigma
+			m.Parts.Floor, m.Parts.Words[0], m.Classifier.Weights[0][0] = mostWeight, mostWeight, mostWeight
+		},
+		func(m *Model) {
+			m.Forms = map[string]*flip.Form{"hog": {Method: flip.Learn, Weights: []float32{1}, Correlations: []float32{1}}}
+			m.Settings, m.Nets = map[string]json.RawMessage{"flip": []byte("{}")}, map[string][]byte{"n": {1}}
+		},
+	} {
+		file := fileOf(f, change)
+		if _, err := Read(bytes.NewReader(file)); err != nil {
+			f.Fatal(err)
+		}
+		f.Add(file[binary.Size(header{}):])
+	}
 	f.Add([]byte{0x9B, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF})
 	f.Add([]byte{0xF6})
 	f.Fuzz(func(t *testing.T, body []byte) {
-		file, err := binary.Append(nil, binary.BigEndian, header{[16]byte([]byte(magic)), Version, uint32(len(body)), sha256.Sum256(body)})
-		if err != nil {
-			t.Fatal(err)
-		}
-		m, err := Read(bytes.NewReader(append(file, body...)))
+		m, err := Read(bytes.NewReader(sealed(t, body)))
 		if err != nil {
 			return
 		}
-		for _, e := range m.Encoders() {
-			size := len(e.Projection) / e.Dim()
-			e.Encode(new(fisher.Codes), make([]float32, size), size, 1)
-		}
-		if scores := m.Classifier.Score(make([]float32, m.VectorSize())); len(scores) != len(m.Labels) {
-			t.Errorf("%d scores for %d labels", len(scores), len(m.Labels))
+		group := groupOf(m)
+		scores := m.Classifier.Score(group.Vector(nil, m.Encoders()))
+		for label := range m.Labels {
+			if box := group.Extent(label).Box(1); !(scores[label] >= 0 && scores[label] <= 1 && group.Salience() >= 0 && box[2] > 0) {
+				t.Errorf("scores %v, salience %v and box %v", scores, group.Salience(), box)
+			}
 		}
 	})
+}
+
+// groupOf returns a window's one group, of trajectories with the descriptors that m expects.
+func groupOf(m *Model) window.Group {
+	var kinds []describe.Kind
+	for _, c := range m.Codebooks {
+		kinds = append(kinds, describe.Kind{Size: len(c.Projection) / c.Dim()})
+	}
+	batch := track.Batch{Kinds: describe.Place(kinds...)}
+	for i := range 8 {
+		row := batch.Add(track.Trajectory{U: float32(i%2) - 0.5, Mass: 1}, nil)
+		for j := range row {
+			row[j] = float32((i+j)%5) / 4
+		}
+	}
+	var hop parts.Hop
+	m.Finder().Find(&hop, &batch)
+	slider := window.Slider{Options: window.Options{Length: time.Second}}
+	slider.Add(&hop, 0, time.Second)
+	return slider.Groups()[0]
 }

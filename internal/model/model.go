@@ -3,7 +3,6 @@ package model
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -71,35 +70,6 @@ func (m *Model) CheckLayout(layout describe.Layout) error {
 
 // Finder returns what turns trajectories into this model's weighted parts.
 func (m *Model) Finder() parts.Finder { return parts.Finder{Encoders: m.Encoders(), Weights: m.Parts} }
-
-// check makes sure that the pieces fit each other, so that no file can make a stage index out of range.
-func (m *Model) check() error {
-	mismatch := errors.New("its parts do not fit together")
-	if len(m.Labels) < 2 || len(m.Codebooks) == 0 || slices.Contains(m.Codebooks, nil) || m.Classifier == nil {
-		return mismatch
-	}
-	gaussians, size := len(m.Codebooks[0].Prior), m.VectorSize()
-	for _, c := range m.Codebooks {
-		if c.Dim() == 0 || gaussians < fisher.Top || gaussians > fisher.MaxGaussians || len(c.Prior) != gaussians ||
-			len(c.Projection) == 0 || len(c.Projection)%c.Dim() != 0 || len(c.Mean) != gaussians*c.Dim() || len(c.Sigma) != len(c.Mean) ||
-			slices.Min(c.Sigma) <= 0 || slices.Min(c.Prior) <= 0 {
-			return mismatch
-		}
-	}
-	for _, f := range m.Forms {
-		if f == nil || len(f.Weights) != len(f.Correlations)*len(f.Correlations) {
-			return mismatch
-		}
-	}
-	if p := m.Parts; p != nil && (p.Labels != len(m.Labels) || len(p.Words) != p.Labels*gaussians*len(m.Codebooks)) {
-		return mismatch
-	}
-	if c := m.Classifier; len(c.Bias) != len(m.Labels) || len(c.Weights) != len(m.Labels) ||
-		slices.ContainsFunc(c.Weights, func(w []float32) bool { return len(w) != size }) {
-		return mismatch
-	}
-	return nil
-}
 
 // Copy returns a model that shares m's pieces, for the caller to replace some of.
 func (m *Model) Copy() *Model {
