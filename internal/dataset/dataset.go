@@ -10,11 +10,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"time"
 )
-
-// maxFaults keeps a manifest that is wrong on every line from filling the screen.
-const maxFaults = 20
 
 // Set is a list of labelled clips.
 type Set struct {
@@ -68,7 +66,11 @@ func Read(path string) (*Set, error) {
 	} else {
 		faults = set.readManifest()
 	}
+	faults = append(faults, set.dropBadLabels()...)
 	set.unifyLabels()
+	if err := set.checkLabelCount(); err != nil {
+		return nil, err
+	}
 	faults = append(faults, set.checkClips()...)
 	if len(faults) > 0 {
 		return nil, join(faults)
@@ -81,7 +83,7 @@ func (s *Set) Place(c Clip) string {
 	if c.Line == 0 {
 		return c.File
 	}
-	return fmt.Sprintf("%s:%d: %s", s.Source, c.Line, c.Path)
+	return fmt.Sprintf("%s:%d: %.300s", s.Source, c.Line, c.Path)
 }
 
 // CheckTrainable reports what rules out training: a lone label, or a label
@@ -113,11 +115,18 @@ type footage struct {
 
 func (c Clip) footage() footage { return footage{c.File, c.Start, c.End} }
 
+var windowsDrive = regexp.MustCompile(`^\W?[A-Za-z]:[\\/]`)
+
 func (s *Set) checkClips() []error {
+	if len(s.Clips) > maxClips {
+		return []error{tooManyClips(s.Source)}
+	}
 	var faults []error
 	first := map[footage]Clip{}
 	for _, c := range s.Clips {
-		if err := checkFile(c.File); err != nil {
+		if err := checkFile(c.File); err != nil && windowsDrive.MatchString(c.Path) {
+			faults = append(faults, fmt.Errorf("%s: this is a drive of Windows; write the path from the manifest's folder on", s.Place(c)))
+		} else if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", s.Place(c), err))
 		}
 		if other, seen := first[c.footage()]; !seen {

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
@@ -23,7 +25,7 @@ func inFolder(t *testing.T, names ...string) {
 	}
 }
 
-func write(t *testing.T, name, text string) {
+func write(t testing.TB, name, text string) {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(name), 0o750); err != nil {
 		t.Fatal(err)
@@ -80,6 +82,11 @@ func TestManifestsAsSpreadsheetsSaveThem(t *testing.T) {
 		"loose accents":   strings.ReplaceAll(clean, "é", "e\u0301"),
 		"wide letters":    strings.ReplaceAll(clean, "normal", "ｎｏｒｍａｌ"),
 		"repeated header": strings.Replace(clean, "v/c", "path,label\nv/c", 1),
+		"joined files":    "\ufeff" + strings.Replace(clean, "v/c", "\ufeff\"path\",label\nv/c", 1),
+		"curly quotes":    strings.NewReplacer("v/a.mp4,fight", "“v/a.mp4”,“fight”", "normal", "'normal'").Replace(clean),
+		"copied as path":  strings.Replace(clean, "v/a.mp4", `"""v\a.mp4"""`, 1),
+		"invisible marks": strings.NewReplacer("v/a", "\u202av/a", "normal", "normal\u200b").Replace(clean),
+		"a long note":     "note,path,label\n\"two\nlines\",v/a.mp4,fight\n#N/A,v/é.mp4,fight\n,v/c.mp4,normal",
 		"other columns":   "note,LABEL,Path\n\"a, b\",Fight,v/a.mp4\n,fight ,v/é.mp4\n,NORMAL,./v/c.mp4",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -98,12 +105,19 @@ func TestManifestsAsSpreadsheetsSaveThem(t *testing.T) {
 
 func TestBadManifestsNameLineAndCause(t *testing.T) {
 	for text, want := range map[string][]string{
-		"a.mp4,fight\n":                                        {`m.csv:1: no header with the columns "path" and "label"`},
+		"a.mp4,fight\n":                    {`m.csv:1: no header with the columns "path" and "label"`},
+		"":                                 {"m.csv: the file is empty"},
+		"PK\x03\x04\x14\x00":               {`m.csv:1: this is not UTF-8 text; save a spreadsheet as "CSV UTF-8"`},
+		"path,label\na.mp4,\"x\nb.mp4,y\"": {"m.csv:2: the label runs over several lines"},
+		"path,label\na.mp4,#NAME?":         {"m.csv:2: the label is #NAME?, which a spreadsheet writes"},
+		"path,label\na.mp4,\x1b[32mx":      {`m.csv:2: a.mp4: the label "\x1b[32mx" must be`},
+		"path,label\nC:\\clips\\a.mp4,x":   {`m.csv:2: C:\clips\a.mp4: this is a drive of Windows`},
+		"path,label,end\na.mp4,x,1:75\nb.mp4,x,8.1E-04": {`m.csv:2: end "1:75" is not a time`, "m.csv:3: the clip lasts only 810µs; a spreadsheet"},
 		"path,label\n":                                         {"m.csv: no clips"},
 		"path,label,Label\na.mp4,x,y":                          {`m.csv:1: two columns are named "label"`},
 		"path,label\na.mp4,caf\xe9":                            {"m.csv:2: the text is not UTF-8"},
 		"path,label\na.mp4,push,shove":                         {"m.csv:2: 3 cells under 2 columns"},
-		"path,label\n\"a.mp4,x\nb.mp4,y":                       {`m.csv:2: extraneous or missing "`},
+		"path,label\n\"a.mp4,x\nb.mp4,y":                       {"m.csv:2: a quote is out of place or never closed"},
 		"path,label\na.mp4,x\n./a.mp4,y":                       {`m.csv:3: ./a.mp4: labelled "y" here but "x" on line 2`},
 		"path,label,fold\na.mp4,x,1\nb.mp4,y":                  {"m.csv:3: b.mp4: the fold is empty"},
 		"path,label,start,end\na.mp4,x,5,4\nb.mp4,x,-1,":       {"m.csv:2: end 4s is not after start 5s", `m.csv:3: start "-1" is not a time`},
@@ -122,17 +136,56 @@ func TestBadManifestsNameLineAndCause(t *testing.T) {
 
 func TestTimesAndFolds(t *testing.T) {
 	inFolder(t, "a.mp4")
-	write(t, "m.csv", "path;label;fold;start;end\na.mp4;x;10;1,5;1:15.5\na.mp4;x;2;1:00:02;\na.mp4;x;2.0;;3s\n")
+	write(t, "m.csv", "path;label;fold;start;end\na.mp4;x;10;1,5;1:15.5\na.mp4;x;2;1:00:02;\na.mp4;x;2.0;;3s\na.mp4;x;2;1,25E+00;９０:05\n")
 	set := mustRead(t, "m.csv")
 	want := []Clip{
 		{Fold: 1, Start: 1500 * time.Millisecond, End: 75500 * time.Millisecond},
 		{Start: time.Hour + 2*time.Second},
 		{End: 3 * time.Second},
+		{Start: 1250 * time.Millisecond, End: 90*time.Minute + 5*time.Second},
 	}
 	if !slices.Equal(set.Folds, []string{"2", "10"}) ||
 		!slices.EqualFunc(set.Clips, want, func(a, b Clip) bool { return a.Fold == b.Fold && a.Start == b.Start && a.End == b.End }) {
 		t.Errorf("got %+v", set)
 	}
+}
+
+func TestAMisnamedColumnGetsAWarning(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	inFolder(t, "a.mp4")
+	write(t, "m.csv", "Clips\npath,label,Start (s),end,end_date,folder,gender\na.mp4,x,1,2,,,\n")
+	mustRead(t, "m.csv")
+	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, `header=m.csv:2 column="start (s)" expected=start`) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzReadManifest(f *testing.F) {
+	f.Add("path,label,group,fold,start,end\na,x,g,1,0.5,1:02\nb,Y,G,2,,\n")
+	f.Add("\ufeffsep=;\r\n\"Label\";PATH;end\r\n“x”;.\\a;1,5E+00\r\n;;\r\ny;b;0:01:05\r\nx;b;3 s\r\ny;a")
+	f.Add("\xff\xfep\x00")
+	dir := f.TempDir()
+	write(f, filepath.Join(dir, "a"), "video")
+	write(f, filepath.Join(dir, "b"), "video")
+	f.Fuzz(func(t *testing.T, text string) {
+		name := filepath.Join(dir, "m.csv")
+		write(t, name, text)
+		set, err := Read(name)
+		if err != nil {
+			wantError(t, err, name+":")
+			return
+		}
+		for _, c := range set.Clips {
+			if c.Label == "" || !utf8.ValidString(c.Label) || !slices.Contains(set.Labels, c.Label) || c.Start < 0 || c.End != 0 && c.End <= c.Start {
+				t.Errorf("accepted %+v", c)
+			}
+		}
+		if set.AssignFolds(DefaultFolds, 1) == nil && slices.ContainsFunc(set.Splits, func(s Split) bool { return len(s.Train) == 0 || len(s.Test) == 0 }) {
+			t.Errorf("a split lacks a side:\n%s", describeSplits(set))
+		}
+	})
 }
 
 func TestLabelsStayText(t *testing.T) {
@@ -173,6 +226,9 @@ func TestFolderWithoutLabels(t *testing.T) {
 	inFolder(t, "d/a.mp4")
 	_, err := Read("d")
 	wantError(t, err, "d/a.mp4: has no label", "d: no clips found")
+	write(t, "e/caf\xe9/a.mp4", "video")
+	_, err = Read("e")
+	wantError(t, err, `the label "caf\xe9" must be at most 256 bytes of UTF-8`)
 	_, err = Read("absent")
 	wantError(t, err, "absent: no such file")
 }

@@ -23,7 +23,10 @@ func (s *Set) AssignFolds(n int, seed uint64) error {
 		if n < 2 {
 			return fmt.Errorf("cross-validation needs at least 2 folds, not %d", n)
 		}
-		s.deal(n, seed)
+		s.deal(min(n, maxFolds+1), seed)
+	}
+	if len(s.Folds) > maxFolds {
+		return fmt.Errorf("%s: over the limit of %d folds", s.Source, maxFolds)
 	}
 	if len(s.Folds) < 2 {
 		return fmt.Errorf("%s: all clips are in one fold or group; cross-validation needs at least two", s.Source)

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -20,7 +18,7 @@ func (s *Set) readManifest() []error {
 	if len(rows) == 0 && len(faults) == 0 {
 		return []error{fmt.Errorf("%s: no clips below the header", s.Source)}
 	}
-	s.Folds = foldNames(rows)
+	s.Folds, s.Clips = foldNames(rows), make([]Clip, 0, len(rows))
 	folds := map[string]int{}
 	for i, name := range s.Folds {
 		folds[name] = i
@@ -46,34 +44,25 @@ func (s *Set) readManifest() []error {
 	return faults
 }
 
-func (s *Set) parseClip(r row, folds map[string]int) (Clip, error) {
-	c := Clip{Path: r.cells["path"], Label: r.cells["label"], Group: r.cells["group"], Line: r.line}
+func (s *Set) parseClip(r row, folds map[string]int) (c Clip, err error) {
+	c = Clip{Path: r.path, Label: r.label, Group: r.group, Line: r.line}
 	var hasFold bool
-	c.Fold, hasFold = folds[foldName(r.cells["fold"])]
+	c.Fold, hasFold = folds[foldName(r.fold)]
 	switch {
 	case c.Path == "":
 		return c, errors.New("the path is empty")
 	case c.Label == "":
-		return c, fmt.Errorf("%s: the label is empty", c.Path)
+		return c, fmt.Errorf("%.300s: the label is empty", c.Path)
 	case !hasFold && len(folds) > 0:
-		return c, fmt.Errorf("%s: the fold is empty, while other clips have one", c.Path)
+		return c, fmt.Errorf("%.300s: the fold is empty, while other clips have one", c.Path)
 	}
 	c.File = locate(filepath.Dir(s.Source), c.Path)
-	var err error
-	if c.Start, err = parseTime(r.cells["start"]); err != nil {
-		return c, fmt.Errorf("start %w", err)
-	}
-	if c.End, err = parseTime(r.cells["end"]); err != nil {
-		return c, fmt.Errorf("end %w", err)
-	}
-	if r.cells["end"] != "" && c.End <= c.Start {
-		return c, fmt.Errorf("end %v is not after start %v", c.End, c.Start)
-	}
-	return c, nil
+	c.Start, c.End, err = parseStretch(r.start, r.end)
+	return c, err
 }
 
-// locate prefers the path as written. Failing that, it allows for the
-// backslashes of Windows and for the two ways in which systems encode accents.
+// locate prefers the path as written. Failing that, it allows for quotes
+// around it, the backslashes of Windows, and the two ways in which systems encode accents.
 func locate(dir, path string) string {
 	resolve := func(path string) string {
 		if filepath.IsAbs(path) {
@@ -81,8 +70,8 @@ func locate(dir, path string) string {
 		}
 		return filepath.Join(dir, path)
 	}
-	slashed := strings.ReplaceAll(path, `\`, "/")
-	for _, spelling := range []string{path, norm.NFC.String(slashed), norm.NFD.String(slashed)} {
+	slashed := strings.ReplaceAll(unquote(path), `\`, "/")
+	for _, spelling := range slices.Compact([]string{path, slashed, norm.NFC.String(slashed), norm.NFD.String(slashed)}) {
 		if _, err := os.Stat(resolve(spelling)); err == nil {
 			return resolve(spelling)
 		}
@@ -101,33 +90,11 @@ func foldName(cell string) string {
 func foldNames(rows []row) []string {
 	var names []string
 	for _, r := range rows {
-		if name := foldName(r.cells["fold"]); name != "" {
+		if name := foldName(r.fold); name != "" {
 			names = append(names, name)
 		}
 	}
 	// Shorter first puts 2 before 10.
 	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	return slices.Compact(names)
-}
-
-var (
-	clockTime = regexp.MustCompile(`^(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*)?|\.\d+) ?s?$`)
-	thousands = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
-)
-
-// parseTime reads seconds, M:SS or H:MM:SS, with a decimal point or comma. An empty cell is zero.
-func parseTime(cell string) (time.Duration, error) {
-	if cell == "" {
-		return 0, nil
-	}
-	if thousands.MatchString(cell) {
-		return 0, fmt.Errorf("%q could mean %s or %s seconds; write one of those",
-			cell, strings.Replace(cell, ",", ".", 1), strings.Replace(cell, ",", "", 1))
-	}
-	if m := clockTime.FindStringSubmatch(strings.Replace(cell, ",", ".", 1)); m != nil {
-		if d, err := time.ParseDuration("0" + m[1] + "h0" + m[2] + "m" + m[3] + "s"); err == nil {
-			return d, nil
-		}
-	}
-	return 0, fmt.Errorf("%q is not a time in the video; write seconds (75.5), M:SS (1:15.5) or H:MM:SS", cell)
 }

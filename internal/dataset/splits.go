@@ -109,19 +109,23 @@ type listReader struct {
 func (r *listReader) readList(path string) {
 	text, err := readText(path)
 	if err != nil {
-		r.faults = append(r.faults, fmt.Errorf("%s: %w", path, err))
+		r.faults = append(r.faults, err)
 		return
 	}
 	name := r.format.file.FindStringSubmatch(filepath.Base(path))
-	for i, line := range strings.Split(text, "\n") {
-		fields := strings.Fields(line)
-		if len(fields) == 0 {
+	number := 0
+	for line := range strings.Lines(text) {
+		fields := strings.Fields(trim(line))
+		if number++; len(fields) == 0 {
 			continue
 		}
+		if len(r.Clips) > maxClips || len(r.faults) > maxClips {
+			return
+		}
 		if e, ok := r.format.read(name, fields); !ok {
-			r.faults = append(r.faults, fmt.Errorf("%s:%d: a line of %s has %s", path, i+1, r.format.name, r.format.line))
+			r.faults = append(r.faults, fmt.Errorf("%s:%d: a line of %s has %s", path, number, r.format.name, r.format.line))
 		} else if e.path != "" && !r.add(e) {
-			r.faults = append(r.faults, fmt.Errorf("%s:%d: %s is both trained on and tested in split %s", path, i+1, e.path, e.split))
+			r.faults = append(r.faults, fmt.Errorf("%s:%d: %s is both trained on and tested in split %s", path, number, e.path, e.split))
 		}
 	}
 }
@@ -144,10 +148,16 @@ func (r *listReader) add(e listEntry) (consistent bool) {
 }
 
 func (r *listReader) finish(lists string) (*Set, error) {
+	if len(r.Clips) > maxClips {
+		return nil, tooManyClips(lists)
+	}
 	for _, c := range r.Clips {
 		r.Labels = append(r.Labels, c.Labels()...)
 	}
 	r.Labels = slices.Compact(slices.Sorted(slices.Values(r.Labels)))
+	if err := r.checkLabelCount(); err != nil {
+		return nil, err
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.sides)) {
 		split := Split{Name: name}
 		for _, i := range slices.Sorted(maps.Keys(r.sides[name])) {
