@@ -30,9 +30,9 @@ func (e *Experiment) Teach(ctx context.Context, base *model.Model) (*model.Model
 		return nil, err
 	}
 	defer f.store.Close()
-	t, clips := &trainer{Experiment: &widened, store: f.store}, make([][]train.Clip, len(set.Clips))
+	clips := make([][]train.Clip, len(set.Clips))
 	err = parallel.Each(ctx, len(clips), func(i int) (err error) {
-		clips[i], err = t.flipClip(p, i, f.plain[i])
+		clips[i], err = flipClip(p, &set, i, f.plain[i], f.store)
 		return err
 	})
 	if err != nil {

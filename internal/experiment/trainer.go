@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/streamrec/streamrec/graph"
+	"github.com/streamrec/streamrec/internal/dataset"
 	"github.com/streamrec/streamrec/internal/describe"
 	"github.com/streamrec/streamrec/internal/flip"
 	"github.com/streamrec/streamrec/internal/model"
@@ -138,7 +139,7 @@ func (t *trainer) flip(ctx context.Context, recordings []*train.Recording, membe
 	results := make([][]train.Clip, len(members))
 	err = parallel.Each(ctx, len(members), func(j int) (err error) {
 		if results[j] = t.flipped[members[j]]; results[j] == nil {
-			results[j], err = t.flipClip(p, members[j], recordings[members[j]])
+			results[j], err = flipClip(p, t.Set, members[j], recordings[members[j]], t.store)
 		}
 		return err
 	})
@@ -148,9 +149,9 @@ func (t *trainer) flip(ctx context.Context, recordings []*train.Recording, membe
 	return slices.Concat(results...), err
 }
 
-// flipClip returns a training clip for each of a clip's labels, and as many again for its mirror image if the stages give one.
-func (t *trainer) flipClip(p *graph.Pipeline, i int, raw *train.Recording) (clips []train.Clip, err error) {
-	plain, mirror := t.store.Record(), t.store.Record()
+// flipClip returns a training clip for each label of the set's clip i, and as many again for its mirror image if the stages give one.
+func flipClip(p *graph.Pipeline, set *dataset.Set, i int, raw *train.Recording, store *train.Store) (clips []train.Clip, err error) {
+	plain, mirror := store.Record(), store.Record()
 	err = resume(raw, p, func(b *stream.Tracks) error {
 		side := stream.Tracks{Span: b.Span, Batch: track.Batch{Trajectories: b.Trajectories, Descriptors: b.Descriptors, Kinds: b.Kinds}}
 		err := plain.Add(&side)
@@ -159,7 +160,7 @@ func (t *trainer) flipClip(p *graph.Pipeline, i int, raw *train.Recording) (clip
 		}
 		return cmp.Or(err, mirror.Add(&side))
 	})
-	sides, c := []*train.Recording{plain}, t.Set.Clips[i]
+	sides, c := []*train.Recording{plain}, set.Clips[i]
 	if mirror.Trajectories > 0 {
 		sides = append(sides, mirror)
 	}
@@ -169,7 +170,7 @@ func (t *trainer) flipClip(p *graph.Pipeline, i int, raw *train.Recording) (clip
 	}
 	for _, side := range sides {
 		for _, label := range c.Labels() {
-			clips = append(clips, train.Clip{Recording: side, Label: slices.Index(t.Set.Labels, label), Group: c.Group})
+			clips = append(clips, train.Clip{Recording: side, Label: slices.Index(set.Labels, label), Group: c.Group})
 		}
 	}
 	return clips, err

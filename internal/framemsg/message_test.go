@@ -54,10 +54,16 @@ func TestBadMessagesAreRefusedBeforeDecoding(t *testing.T) {
 	huge := pictures(t)["grey PNG"].Data
 	binary.BigEndian.PutUint64(huge[16:], 60000<<32|60000)
 	binary.BigEndian.PutUint32(huge[29:], crc32.ChecksumIEEE(huge[12:29]))
+	baseline := pictures(t)["colour JPEG"].Data
+	binary.BigEndian.PutUint32(baseline[bytes.Index(baseline, []byte{0xff, 0xc0})+5:], 4097<<16|4096)
+	progressive := bytes.Replace(baseline, []byte{0xff, 0xc0}, []byte{0xff, 0xc2}, 1)
 	for _, c := range []struct{ key, value, data, want string }{
 		{"", "", "", "not a JPEG or PNG"},
 		{"", "", "hello", "not a JPEG or PNG"},
 		{"", "", string(huge), "60000×60000 is outside the limits"},
+		{"", "", string(baseline), "4096×4097 is outside the limits"},
+		{"", "", string(progressive), "4096×4097 is outside the limits"},
+		{HeaderSize, "8193x1", strings.Repeat("a", 8193), "8193×1 is outside the limits"},
 		{HeaderSize, "60000x60000", "a", "60000×60000 is outside the limits"},
 		{HeaderSize, "4294967296x4294967296", "", "outside the limits"},
 		{HeaderSize, "-1x-1", "a", "outside the limits"},
@@ -73,19 +79,25 @@ func TestBadMessagesAreRefusedBeforeDecoding(t *testing.T) {
 	}
 }
 
-func FuzzDecodedFramesAreWhole(f *testing.F) {
-	f.Add("1x2", []byte("ab"))
+// FuzzFramesHaveTheSizeThatWasChecked matters because the limits are applied to the headers alone.
+func FuzzFramesHaveTheSizeThatWasChecked(f *testing.F) {
+	f.Add("1x2", "2027-01-02T09:14:03.25+01:00", "gap", []byte("ab"))
 	for _, msg := range pictures(f) {
-		f.Add("", msg.Data)
-		f.Add("", msg.Data[:len(msg.Data)-20])
+		f.Add("", "", "", msg.Data)
+		f.Add("", "", "", msg.Data[:len(msg.Data)-20])
 	}
-	f.Fuzz(func(t *testing.T, size string, data []byte) {
-		m, err := Parse(&nats.Msg{Header: nats.Header{HeaderSize: {size}}, Data: data})
+	f.Fuzz(func(t *testing.T, size, captured, cause string, data []byte) {
+		m, err := Parse(&nats.Msg{Header: nats.Header{HeaderSize: {size}, HeaderTime: {captured}, HeaderBreak: {cause}}, Data: data})
 		if err != nil {
 			return
 		}
-		if frame, err := m.Decode(0); err == nil && (len(frame.Pix) != frame.Width*frame.Height || len(frame.Pix) > MaxPixels) {
-			t.Errorf("a frame of %d×%d has %d pixels", frame.Width, frame.Height, len(frame.Pix))
+		if m.width*m.height > MaxPixels {
+			t.Fatalf("accepted %d×%d", m.width, m.height)
+		} else if m.width*m.height > 1<<16 {
+			return // too slow to fuzz
+		}
+		if frame, err := m.Decode(0); err == nil && (frame.Width != m.width || frame.Height != m.height || len(frame.Pix) != m.width*m.height) {
+			t.Errorf("%d×%d gave a frame of %d×%d with %d pixels", m.width, m.height, frame.Width, frame.Height, len(frame.Pix))
 		}
 	})
 }
