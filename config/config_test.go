@@ -136,10 +136,13 @@ func TestSavedFormsAgree(t *testing.T) {
 
 func TestSecretsArriveUnchanged(t *testing.T) {
 	const awkward = `p@ss#/:%[,`
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	dir := t.TempDir()
 	t.Setenv("STREAMREC_PASSWORD", awkward+": {\n")
 	for name, text := range map[string]string{
-		"secret": awkward + "\r\n", "marked": "\ufeff pw ", "utf16": "\xff\xfep\x00w\x00\r\x00\n\x00", "unmarked": "p\x00w\x00",
+		"secret": awkward + "\r\n  \r\n", "marked": "\ufeff pw ", "utf16": "\xff\xfep\x00w\x00\r\x00\n\x00", "unmarked": "p\x00w\x00",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -157,6 +160,9 @@ func TestSecretsArriveUnchanged(t *testing.T) {
 		if s.Password.Reveal() != want || err != nil {
 			t.Errorf("%s gave %q, %v", value, s.Password.Reveal(), err)
 		}
+	}
+	if got := log.String(); strings.Count(got, "ends with a space") != 1 || !strings.HasSuffix(got, "/marked\n") {
+		t.Errorf("only the file with spaces needs a warning, but the log has %s", got)
 	}
 }
 

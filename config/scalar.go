@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"path/filepath"
 	"reflect"
@@ -45,6 +46,8 @@ func (d *decoder) decodeScalar(v reflect.Value, n *Node, path string, field Fiel
 	}
 }
 
+var blankLines = regexp.MustCompile(`[\r\n]\s*$`)
+
 func (d *decoder) decodeSecretFile(v reflect.Value, n *Node, path string) {
 	var from struct {
 		File Path `yaml:"file"`
@@ -58,7 +61,7 @@ func (d *decoder) decodeSecretFile(v reflect.Value, n *Node, path string) {
 		return
 	}
 	text, err := ReadFile(string(from.File))
-	switch text = strings.TrimRight(text, "\r\n"); {
+	switch text = blankLines.ReplaceAllString(text, ""); {
 	case err != nil:
 		d.fail(n.Position, path, "cannot be read: %v", err)
 	case text == "":
@@ -66,6 +69,10 @@ func (d *decoder) decodeSecretFile(v reflect.Value, n *Node, path string) {
 	case strings.Contains(text, "\x00"):
 		d.fail(n.Position, path, "cannot be read: %s is not UTF-8 text", from.File)
 	default:
+		// Windows's echo adds a space, but a password may end in one too.
+		if text != strings.TrimSpace(text) {
+			slog.Warn("a secret starts or ends with a space, which counts as part of it", "at", n.Position.String(), "file", from.File)
+		}
 		v.SetString(text)
 	}
 }
