@@ -105,6 +105,7 @@ func FuzzReadSplits(f *testing.F) {
 	f.Add(uint8(1), "run/a.avi 1\r\n", "run/b.avi\r\n")
 	f.Add(uint8(2), "run/a  1\nrun/b -1", "run/b 1\n")
 	f.Add(uint8(1), "/ /\n\x00", "\xff\xfe1")
+	f.Add(uint8(1), "\ufeff\u202arun/a.avi\u00a01\r", "“run\\b.avi”/\n")
 	f.Fuzz(func(t *testing.T, format uint8, first, second string) {
 		inFolder(t, "v/run/a.avi", "v/run/b.avi")
 		names := [][2]string{{"run_test_split1.txt", "sit_test_split1.txt"}, {"trainlist01.txt", "testlist01.txt"}, {"Run_train.txt", "Run_test.txt"}}[format%3]

@@ -7,10 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/streamrec/streamrec/internal/parallel"
 )
 
 // WriteVideo encodes the scene as H.264 with ffmpeg, in the container that path's extension names.
@@ -48,16 +47,11 @@ func WriteSet(ctx context.Context, dir string, perLabel int, seed uint64, labels
 	if len(labels) == 0 {
 		labels = Labels
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range len(labels) * perLabel {
+	return parallel.Each(ctx, len(labels)*perLabel, func(i int) error {
 		label := labels[i/perLabel]
-		group.Go(func() error {
-			if err := os.MkdirAll(filepath.Join(dir, label), 0o750); err != nil {
-				return err
-			}
-			return Clip(label, seed<<32+uint64(i)).WriteVideo(ctx, filepath.Join(dir, label, fmt.Sprintf("%03d.mp4", i%perLabel)))
-		})
-	}
-	return group.Wait()
+		if err := os.MkdirAll(filepath.Join(dir, label), 0o750); err != nil {
+			return err
+		}
+		return Clip(label, seed<<32+uint64(i)).WriteVideo(ctx, filepath.Join(dir, label, fmt.Sprintf("%03d.mp4", i%perLabel)))
+	})
 }
