@@ -63,9 +63,9 @@ func (e Errors) Err() error {
 }
 
 func (e Errors) Error() string {
-	lines := make([]string, len(e))
-	for i, err := range e {
-		lines[i] = err.String() + ": " + err.Message
+	var lines []string
+	for _, err := range e {
+		lines = append(lines, err.String()+": "+err.Message)
 	}
 	if len(e) >= maxErrors {
 		lines = append(lines, fmt.Sprintf("the list stops at %d mistakes", maxErrors))

@@ -71,7 +71,7 @@ func (d *decoder) decodeSecretFile(v reflect.Value, n *Node, path string) {
 	default:
 		// Windows's echo adds a space, but a password may end in one too.
 		if text != strings.TrimSpace(text) {
-			slog.Warn("a secret starts or ends with a space, which counts as part of it", "at", n.Position.String(), "file", from.File)
+			slog.Warn("a secret starts or ends with a space, which counts as part of it", "at", n.String(), "file", from.File)
 		}
 		v.SetString(text)
 	}
