@@ -23,6 +23,7 @@ type frameOrder struct {
 	pending stream.Break
 
 	first, last time.Time
+	lastBreak   stream.Break
 	number, old int
 }
 
@@ -35,15 +36,17 @@ func (o *frameOrder) place(d delivery) (offset time.Duration, keep bool, err err
 		if d.number != o.number+1 {
 			o.pending = stream.Shed
 		}
-		o.pending, o.number = cmp.Or(d.Break, o.pending), d.number
-		if at.Before(o.last) {
+		if o.number = d.number; at.Before(o.last) {
 			o.old++
 		}
-		if !at.After(o.last) && d.Break == stream.Continuous && o.old <= maxOldFrames {
+		// A break excuses any time, unless the frame is the last one sent again.
+		resent := at.Equal(o.last) && d.Break == o.lastBreak
+		if resent || !at.After(o.last) && d.Break == stream.Continuous && o.old <= maxOldFrames {
 			return 0, false, errOutOfOrder
 		}
+		o.pending = cmp.Or(d.Break, o.pending)
 	}
-	o.last, o.number, o.old = at, d.number, 0
+	o.last, o.lastBreak, o.number, o.old = at, d.Break, d.number, 0
 	offset, brk := o.timeline.Place(at.Sub(o.first))
 	o.pending = cmp.Or(o.pending, brk)
 	return offset, o.limiter.Keep(offset, o.pending != stream.Continuous), nil

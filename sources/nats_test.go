@@ -142,6 +142,26 @@ func TestBadFramesAreCountedAndTheStreamGoesOn(t *testing.T) {
 	}
 }
 
+func TestAFrameThatIsSentAgainIsTakenOnce(t *testing.T) {
+	order := frameOrder{limiter: video.NewLimiter(video.MaxRate)}
+	var kept []int
+	for i, n := range []int{1, 1, 2, 2, 3} {
+		d := delivery{Message: framemsg.Message{Captured: numbered(n).Time}, number: i + 1}
+		if n == 2 {
+			d.Break = stream.Cut
+		}
+		if _, keep, _ := order.place(d); keep {
+			if order.pending != d.Break {
+				t.Errorf("frame %d has the break %q", n, order.pending)
+			}
+			kept, order.pending = append(kept, n), stream.Continuous
+		}
+	}
+	if !slices.Equal(kept, []int{1, 2, 3}) {
+		t.Errorf("%v were taken", kept)
+	}
+}
+
 func TestTheCameraLimitHoldsAndIdleLanesAreFreed(t *testing.T) {
 	t.Parallel()
 	const names, limit = 10000, 20
