@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/monitor"
 	"github.com/streamrec/streamrec/internal/testcam"
@@ -159,6 +160,33 @@ func TestAnyWorkersPageServesAllCameras(t *testing.T) {
 		t.Fatalf("got %+v", saved)
 	}
 	expectMasked(t, "the saved clip", decode(t, there.do("GET /api/footage/"+saved[0].ID+".mp4", ""))[0])
+}
+
+func TestADrawingFollowsItsCameraToAnotherWorker(t *testing.T) {
+	t.Parallel()
+	worker := func(name string, url config.URL) *site {
+		const pipeline = "cluster: true\nworker: {lease: 10m}\nsources: {lobby: {type: synthetic, actions: [walk]}}\n"
+		return start(t, pipeline+triggered, graph.Options{NATS: url, Worker: name})
+	}
+	awaitCamera := func(s *site, worker string) {
+		await(t, "the camera on "+worker, func() bool {
+			cameras := get[state](s, "/api/state").Cameras
+			return len(cameras) == 1 && cameras[0].Worker == worker
+		})
+	}
+	url := testnats.Start(t).URL
+	east := worker("east", url)
+	awaitCamera(east, "east")
+	west := worker("west", url)
+	east.do("PUT /api/drawing?camera=lobby", `{"masks":`+leftMask[:len(leftMask)-1]+","+topMask[1:]+`}`)
+	east.stop()
+	awaitCamera(west, "west")
+	await(t, "the masks", func() bool {
+		var view monitor.View
+		_, answer := west.try("GET /api/view?camera=lobby", "")
+		return json.Unmarshal(answer, &view) == nil && len(view.Drawing.Masks) == 2
+	})
+	expectMasked(t, "the live picture", west.picture("lobby", func() {}))
 }
 
 func TestWithoutJetStreamThePageIsLiveOnly(t *testing.T) {

@@ -39,7 +39,7 @@ export function live({ state, signal }) {
     /** @type {View | null} */
     const view = status.state === "offline" ? null : await call("GET", "view" + query({ camera })).catch(() => null);
     asking.delete(camera);
-    alarms.set(camera, (view?.events ?? []).map((event) => event.label));
+    alarms.set(camera, [...new Set((view?.events ?? []).map((event) => event.label))]);
     // An old picture would pass for a live one.
     if (!view) picture.hidden = true;
     if (view?.picture) Object.assign(picture, { src: pictureOf(view), hidden: false });
