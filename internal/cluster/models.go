@@ -31,7 +31,7 @@ func PushModel(ctx context.Context, js jetstream.JetStream, id string, file []by
 		}
 	}
 	previous := v.model.value
-	if err := v.swap(ctx, modelKey, id, v.model.revision); err != nil {
+	if err := swap(ctx, v, modelKey, &id, v.model.revision); err != nil {
 		return nil, err
 	}
 	pushed := v.model.revision
@@ -52,7 +52,7 @@ func PushModel(ctx context.Context, js jetstream.JetStream, id string, file []by
 		slices.Sort(silent)
 		switch {
 		case len(refused) > 0 && (len(silent) == 0 || ctx.Err() != nil):
-			if err := v.swap(context.WithoutCancel(ctx), modelKey, previous, pushed); err != nil {
+			if err := swap(context.WithoutCancel(ctx), v, modelKey, &previous, pushed); err != nil {
 				return v.census(), fmt.Errorf("%w by %q, and not withdrawn: %w", ErrRefused, refused, err)
 			}
 			return v.census(), fmt.Errorf("%w by %q, so every worker keeps the model that it had", ErrRefused, refused)

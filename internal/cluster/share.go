@@ -76,7 +76,7 @@ func (w *Worker) share(ctx context.Context) error {
 		case owner == w.id && planned[name] != w.id:
 			w.release(name)
 			claim.Worker = ""
-			err = v.swapCamera(ctx, name, claim)
+			err = v.swapCamera(ctx, name, &claim)
 		}
 		if err != nil {
 			return err
@@ -97,7 +97,7 @@ func (w *Worker) share(ctx context.Context) error {
 	}
 	for name, claim := range found {
 		if !v.cameras[name].exists && !offer.lists(name) && len(elsewhere) < offer.Limit*len(seats) && time.Now().Before(until) {
-			if err := v.swapCamera(ctx, name, claim); err != nil {
+			if err := v.swapCamera(ctx, name, &claim); err != nil {
 				return err
 			}
 			w.mu.Lock()
@@ -150,7 +150,7 @@ func (w *Worker) claim(ctx context.Context, name string, offer Offer) error {
 		claim = Claim{}
 	}
 	claim.Worker = w.id
-	if err := w.view.swapCamera(ctx, name, claim); err != nil {
+	if err := w.view.swapCamera(ctx, name, &claim); err != nil {
 		return err
 	}
 	w.mu.Lock()

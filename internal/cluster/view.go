@@ -127,7 +127,7 @@ func (r record[T]) update(value []byte, revision uint64, stored time.Time) recor
 }
 
 // swap writes value, or deletes if that is nil, unless the key has changed since revision.
-func (v *view) swap(ctx context.Context, key string, value any, revision uint64) (err error) {
+func swap[T any](ctx context.Context, v *view, key string, value *T, revision uint64) (err error) {
 	var data []byte
 	if value != nil {
 		if data, err = json.Marshal(value); err != nil {
@@ -142,12 +142,12 @@ func (v *view) swap(ctx context.Context, key string, value any, revision uint64)
 	return err
 }
 
-func (v *view) swapCamera(ctx context.Context, name string, value any) error {
-	return v.swap(ctx, cameraKeys+stream.Escape(name), value, v.cameras[name].revision)
+func (v *view) swapCamera(ctx context.Context, name string, claim *Claim) error {
+	return swap(ctx, v, cameraKeys+stream.Escape(name), claim, v.cameras[name].revision)
 }
 
-func (v *view) swapWorker(ctx context.Context, id string, value any) error {
-	return v.swap(ctx, workerKeys+id, value, v.workers[id].revision)
+func (v *view) swapWorker(ctx context.Context, id string, member *Member) error {
+	return swap(ctx, v, workerKeys+id, member, v.workers[id].revision)
 }
 
 // owner returns the id of the worker that may be analysing a camera. One that

@@ -193,7 +193,7 @@ func (w *Worker) renew(ctx context.Context) error {
 	member := w.member
 	w.mu.Unlock()
 	sent := time.Now()
-	if err := w.view.swapWorker(ctx, w.id, member); err != nil {
+	if err := w.view.swapWorker(ctx, w.id, &member); err != nil {
 		// One conflict is a rewrite whose answer was lost. Several mean that the bucket is another.
 		if errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
 			if w.conflicts++; w.conflicts%3 == 0 {

@@ -44,6 +44,16 @@ type message struct {
 	receipt receipt
 }
 
+// unrecorded counts the messages that are in memory alone.
+func unrecorded(messages []*message) (count int) {
+	for _, m := range messages {
+		if m.key == 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // journal is the outbox's file. Each transaction is synced before it returns.
 type journal struct{ db *bbolt.DB }
 

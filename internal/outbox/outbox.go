@@ -174,11 +174,7 @@ func (o *Outbox) Close(ctx context.Context) error {
 	}
 	var lost int
 	for _, t := range o.threads {
-		for _, m := range t.queue {
-			if m.key == 0 {
-				lost++
-			}
-		}
+		lost += unrecorded(t.queue)
 	}
 	if lost > 0 {
 		return errors.Join(fmt.Errorf("NATS at %s did not take %d messages, and they are lost, since no data folder holds them", o.link.bus.URL, lost), err)

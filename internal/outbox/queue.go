@@ -229,13 +229,7 @@ func (q *Queue) Close(ctx context.Context, patience time.Duration) error {
 	for _, messages := range q.aside {
 		q.ready = append(q.ready, messages...)
 	}
-	var lost int
-	for _, m := range q.ready {
-		if m.key == 0 {
-			lost++
-		}
-	}
-	if lost > 0 {
+	if lost := unrecorded(q.ready); lost > 0 {
 		errs = append(errs, fmt.Errorf("%d messages were not delivered, and are lost: %w", lost, cmp.Or(q.failure, errors.New("no answer came in time"))))
 	} else if len(q.ready) > 0 {
 		q.log.Warn("the sink's events wait on disk for the next start", "messages", len(q.ready))
