@@ -19,9 +19,11 @@ const side = 8
 type decoder struct {
 	header
 	scan scan
-	// shrink is how many pixels along each side become one.
-	shrink int
-	block  [side * side]float32
+	// blockSide is that of a block once it has been shrunk.
+	blockSide int
+	patterns  []float32
+	weights   [side * side]float32
+	block     [side * side]byte
 }
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
@@ -43,8 +45,9 @@ func Decode(data []byte, height int) (f *stream.Frame, ok bool) {
 	if data, ok = d.parse(data); !ok {
 		return nil, false
 	}
-	d.shrink = shrinkFor(d.width, d.height, height)
-	f = stream.NewFrame(d.width/d.shrink, d.height/d.shrink)
+	shrink := shrinkFor(d.width, d.height, height)
+	d.blockSide, d.patterns = side/shrink, patterns()[shrink]
+	f = stream.NewFrame(d.width/shrink, d.height/shrink)
 	if !d.decode(f, data) {
 		f.Release()
 		return nil, false
@@ -100,24 +103,29 @@ func (d *decoder) decode(f *stream.Frame, data []byte) bool {
 // paint draws the block just read as the sum of its coefficients' patterns. Few
 // are not zero, so that is as quick as a fast transform, and shrinks for nothing.
 func (d *decoder) paint(f *stream.Frame, column, row int, dc int32) {
-	n, steps, patterns := side/d.shrink, d.components[0].steps, patterns()[d.shrink]
+	n, count, steps := d.blockSide, d.scan.count, d.components[0].steps
 	left, top := column*n, row*n
 	if left >= f.Width || top >= f.Height {
 		return
 	}
+	d.scan.values[0] = dc
+	for i, k := range d.scan.places[:count] {
+		d.weights[i] = float32(d.scan.values[i]) * steps[k]
+	}
 	// The half makes truncation round.
-	block, mean := d.block[:n*n], 128.5+float32(dc)*steps[0]/side
-	for i := range block {
-		block[i] = mean
-	}
-	for i := 1; i < d.scan.count; i++ {
-		k := d.scan.places[i]
-		simd.AddScaled(block, patterns[k], float32(d.scan.values[i])*steps[k])
-	}
+	simd.Mix(d.block[:patternSize(n)], 128.5, d.patterns, d.scan.places[:count], d.weights[:count])
+	width := min(n, f.Width-left)
 	for y := range min(n, f.Height-top) {
-		out := f.Pix[(top+y)*f.Width+left:][:min(n, f.Width-left)]
-		for x, v := range block[y*n:][:len(out)] {
-			out[x] = byte(min(max(int32(v), 0), 255))
+		// A copy of constant length is one instruction.
+		switch out, in := f.Pix[(top+y)*f.Width+left:], d.block[y*n:]; width {
+		case side:
+			*(*[side]byte)(out) = [side]byte(in)
+		case side / 2:
+			*(*[side / 2]byte)(out) = [side / 2]byte(in)
+		default:
+			for x, grey := range in[:width] {
+				out[x] = grey
+			}
 		}
 	}
 }

@@ -63,10 +63,13 @@ func blendColumnsGo(dst []byte, line []float32, firsts []int32, weights []float3
 
 func pixel(x float32) byte { return byte(min(max(x, 0), 255)) }
 
+// MixRows is the number of rows for Mix. With one for every byte, no pick needs a check.
+const MixRows = 256
+
 // Mix fills dst with base plus a weighted sum of picked rows of its length, truncated and held to 0..255.
-// There are 256 rows, and at least one pick.
+// There is at least one pick.
 func Mix(dst []byte, base float32, rows []float32, picks []uint8, weights []float32) {
-	require(len(rows) == 256*len(dst) && len(picks) > 0 && len(weights) == len(picks))
+	require(len(rows) == MixRows*len(dst) && len(picks) > 0 && len(weights) == len(picks))
 	mix(dividing(len(dst)), dst, base, rows, picks, weights)
 }
 

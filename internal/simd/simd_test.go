@@ -156,7 +156,7 @@ var kernelCases = map[string]func(in inputs) []float32{
 	},
 	"Mix": func(in inputs) []float32 {
 		n, picks, dst := 1<<in.IntN(7), 1+in.IntN(9), in.bytes(80)
-		Mix(dst[:n], 30.5, widen(in.bytes(256*n)), in.bytes(picks), in.fractions(picks))
+		Mix(dst[:n], 30.5, widen(in.bytes(MixRows*n)), in.bytes(picks), in.fractions(picks))
 		return widen(dst)
 	},
 	"Dot": func(in inputs) []float32 {
