@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"runtime"
 
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/dataset"
@@ -87,7 +88,9 @@ func play[Out any](ctx context.Context, set *dataset.Set, c dataset.Clip, mirror
 		}
 	}()
 	want := section.Want()
-	reader, err := video.Open(ctx, c.File, video.Options{Height: want.Height, Rate: want.Rate, Mirror: mirror, Start: c.Start, End: c.End})
+	reader, err := video.Open(ctx, c.File, video.Options{
+		Height: want.Height, Rate: want.Rate, Mirror: mirror, Start: c.Start, End: c.End, Cores: runtime.GOMAXPROCS(0) / len(set.Clips),
+	})
 	if err != nil {
 		return err
 	}
