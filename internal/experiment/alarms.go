@@ -11,7 +11,6 @@ import (
 	"github.com/streamrec/streamrec/internal/alarms"
 	"github.com/streamrec/streamrec/internal/dataset"
 	"github.com/streamrec/streamrec/internal/events"
-	"github.com/streamrec/streamrec/internal/parallel"
 	"github.com/streamrec/streamrec/stages"
 	"github.com/streamrec/streamrec/stream"
 )
@@ -63,16 +62,18 @@ func (e *Experiment) watch(ctx context.Context, phase string, p *graph.Pipeline,
 			v.rows = append(v.rows, c)
 		}
 	}
-	step := e.begin(phase, len(videos))
-	return videos, parallel.Each(ctx, len(videos), func(i int) error {
-		defer step()
+	var whole []dataset.Clip
+	for _, v := range videos {
+		whole = append(whole, v.Clip)
+	}
+	return videos, e.eachClip(ctx, phase, whole, func(i int, open opener) error {
 		v := &videos[i]
 		a, err := alertingOf(p, v.Camera)
 		if err != nil {
 			return err
 		}
 		v.Sweep = alarms.NewSweep(a.Options, thresholds)
-		err = play(ctx, e.Set, v.Clip, e.Mirror, p, func(s *stream.Scores) error {
+		err = play(ctx, e.Set, v.Clip, open, e.Mirror, p, func(s *stream.Scores) error {
 			if v.Observe(s); thresholds == nil {
 				v.windows = append(v.windows, s)
 			}

@@ -27,9 +27,9 @@ func (e *Experiment) Test(ctx context.Context, m *model.Model) (*Report, error) 
 		return nil, err
 	}
 	tests := make([]test, len(e.Set.Clips))
-	err = e.eachClip(ctx, "testing", func(i int) error {
+	err = e.eachClip(ctx, "testing", e.Set.Clips, func(i int, open opener) error {
 		tests[i].clip = i
-		return play(ctx, e.Set, e.Set.Clips[i], e.Mirror, p, tests[i].add)
+		return play(ctx, e.Set, e.Set.Clips[i], open, e.Mirror, p, tests[i].add)
 	})
 	if err != nil {
 		return nil, err

@@ -2,19 +2,11 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"log/slog"
-	"runtime"
 
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/dataset"
 	"github.com/streamrec/streamrec/internal/model"
-	"github.com/streamrec/streamrec/internal/parallel"
-	"github.com/streamrec/streamrec/internal/video"
-	"github.com/streamrec/streamrec/stream"
 )
 
 // Loader returns a pipeline with a model, or with none if that is nil.
@@ -63,51 +55,4 @@ func (e *Experiment) begin(phase string, steps int) (step func()) {
 		return func() {}
 	}
 	return e.Progress(phase, steps)
-}
-
-func (e *Experiment) eachClip(ctx context.Context, phase string, job func(i int) error) error {
-	step := e.begin(phase, len(e.Set.Clips))
-	return parallel.Each(ctx, len(e.Set.Clips), func(i int) error {
-		if err := job(i); err != nil {
-			return err
-		}
-		step()
-		return nil
-	})
-}
-
-// play sends a clip through the stages, up to the first that emits *Out.
-func play[Out any](ctx context.Context, set *dataset.Set, c dataset.Clip, mirror bool, p *graph.Pipeline, each func(*Out) error) (err error) {
-	section, err := graph.NewSection[stream.Frame](p, cmp.Or(c.Camera, camera), each)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err = cmp.Or(err, section.Close()); err != nil && ctx.Err() == nil {
-			err = atLine(set, c, err)
-		}
-	}()
-	want := section.Want()
-	reader, err := video.Open(ctx, c.File, video.Options{
-		Height: want.Height, Rate: want.Rate, Mirror: mirror, Start: c.Start, End: c.End, Cores: runtime.GOMAXPROCS(0) / len(set.Clips),
-	})
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	for err == nil {
-		f := stream.NewFrame(0, 0)
-		if err = reader.Read(f); err == nil {
-			f.Camera = camera
-			err = section.Push(f)
-		}
-		f.Release()
-	}
-	if !errors.Is(err, io.EOF) {
-		return err
-	}
-	if faults := reader.Faults(); faults != "" {
-		slog.Warn("the clip has faults", "clip", set.Place(c), "faults", faults)
-	}
-	return nil
 }

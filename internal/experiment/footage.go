@@ -19,11 +19,7 @@ func (e *Experiment) checkFootage(ctx context.Context) error {
 	batches := slices.Collect(slices.Chunk(e.Set.Clips, batch))
 	faults, step := make([][]error, len(batches)), e.begin("checking clips", len(batches))
 	err := parallel.Each(ctx, len(batches), func(b int) error {
-		var excerpts []video.Excerpt
-		for _, c := range batches[b] {
-			excerpts = append(excerpts, video.Excerpt{Path: c.File, Start: c.Start})
-		}
-		for i, err := range video.Probe(ctx, excerpts) {
+		for i, err := range video.Probe(ctx, excerpts(batches[b])) {
 			if errors.Is(err, video.ErrNoFFmpeg) {
 				return video.ErrNoFFmpeg
 			} else if err != nil {
@@ -67,13 +63,13 @@ func (e *Experiment) extract(ctx context.Context, p *graph.Pipeline, mirror bool
 	if mirror {
 		f.mirrored = slices.Clone(f.plain)
 	}
-	err = e.eachClip(ctx, "reading clips", func(i int) error {
+	err = e.eachClip(ctx, "reading clips", e.Set.Clips, func(i int, open opener) error {
 		f.plain[i] = store.Record()
-		if err := play(ctx, e.Set, e.Set.Clips[i], false, p, f.plain[i].Add); err != nil || !mirror {
+		if err := play(ctx, e.Set, e.Set.Clips[i], open, false, p, f.plain[i].Add); err != nil || !mirror {
 			return err
 		}
 		f.mirrored[i] = store.Record()
-		return play(ctx, e.Set, e.Set.Clips[i], true, p, f.mirrored[i].Add)
+		return play(ctx, e.Set, e.Set.Clips[i], open, true, p, f.mirrored[i].Add)
 	})
 	if err != nil {
 		return nil, errors.Join(err, store.Close())

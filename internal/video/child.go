@@ -22,14 +22,28 @@ type child struct {
 	complaints complaints
 }
 
-// startChild runs ffmpeg until it exits, ctx ends or this process dies. Its complaints go to stderr instead, unless that is nil.
-func startChild(ctx context.Context, args []string, stdin, stdout, stderr *os.File) (*child, error) {
+// firstExtra is the first descriptor after standard input, output and error.
+const firstExtra = 3
+
+// startChild runs ffmpeg until it exits, ctx ends or this process dies. The files become its descriptors.
+// A standard one may be nil or left out, and without its own error output it keeps its complaints.
+func startChild(ctx context.Context, args []string, files ...*os.File) (*child, error) {
 	ctx, kill := context.WithCancel(ctx)
 	c := &child{kill: kill, exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, "ffmpeg", args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &c.complaints
-	if stderr != nil {
-		cmd.Stderr = stderr
+	cmd.Stderr = &c.complaints
+	for descriptor, file := range files {
+		switch {
+		case descriptor >= firstExtra:
+			cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+		case file == nil:
+		case descriptor == 0:
+			cmd.Stdin = file
+		case descriptor == 1:
+			cmd.Stdout = file
+		default:
+			cmd.Stderr = file
+		}
 	}
 	// In a group of its own, the child leaves Ctrl-C to us.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}

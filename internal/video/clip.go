@@ -105,7 +105,7 @@ func Convert(ctx context.Context, path string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		return writeMP4(ctx, dir, append([]string{"-protocol_whitelist", "file", "-i", inputURL}, encoding("[0:V:0]"+fitFilter)...), file)
+		return writeMP4(ctx, dir, append([]string{"-protocol_whitelist", "file", "-i", fileURL(0)}, encoding("[0:V:0]"+fitFilter)...), file)
 	})
 }
 
@@ -133,7 +133,7 @@ func writeMP4(ctx context.Context, dir string, args []string, stdin *os.File) ([
 		strings.Fields(fmt.Sprint("-nostdin -nostats -v error -filter_complex_threads 1 -threads 1 -max_pixels ", MaxPixels)),
 		args,
 		strings.Fields("-an -sn -dn -map_metadata -1 -map_chapters -1 -movflags +faststart"), []string{"file:" + path},
-	), stdin, nil, nil)
+	), stdin)
 	if err = errors.Join(err, stdin.Close()); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ var causes = []struct {
 	{"exceeds specified max pixel count", ErrTooLarge},
 	{"moov atom not found", ErrNoIndex},
 	{"matches no streams", ErrNoVideo},
-	{inputURL + ": Invalid data found", ErrNotVideo},
+	{fileURL(0) + ": Invalid data found", ErrNotVideo},
 	{"Error opening input", ErrNotVideo},
 }
 

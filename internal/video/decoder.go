@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 	"sync"
 	"time"
 
@@ -97,9 +96,9 @@ func NewDecoder(ctx context.Context, codec Codec, o Options) (*Decoder, error) {
 		return nil, errors.Join(err, feed.Close())
 	}
 	// IVF frames each packet with its size and time, so ffmpeg need not wait for the next one to find its end.
-	input := strings.Fields("-protocol_whitelist pipe -nofind_stream_info -f ivf -c:v " + string(codec) + " -i pipe:0")
+	input := o.input("pipe:0", "-protocol_whitelist", "pipe", "-nofind_stream_info", "-f", "ivf", "-c:v", string(codec))
 	ctx, stop := context.WithCancelCause(ctx)
-	reader, err := start(ctx, o, input, []string{"-flush_packets", "1"}, stdin, from, to)
+	reader, err := start(ctx, o, input, o.output(0, 1, "-flush_packets", "1"), stdin, from, to)
 	if err != nil {
 		stop(nil)
 		return nil, errors.Join(err, feed.Close())

@@ -8,10 +8,6 @@ import (
 	"os"
 )
 
-// inputURL is how ffmpeg reaches a file that we have opened. It never sees the
-// name, so no name can be taken for an option, a protocol or a pattern.
-const inputURL = "file:/dev/stdin"
-
 // Open starts to decode the file at path, as fast as Read takes the frames.
 // Errors, also those of Read, start with the path. Decoding stops when ctx ends.
 func Open(ctx context.Context, path string, o Options) (*Reader, error) {
@@ -46,18 +42,6 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 		return nil, ErrEmpty
 	}
 
-	// A playlist may name other inputs; the whitelist keeps those off the network.
-	input := []string{"-protocol_whitelist", "file"}
-	if o.Start > 0 {
-		input = append(input, "-ss", fmt.Sprintf("%dus", o.Start.Microseconds()))
-	}
-	if o.End > 0 {
-		input = append(input, "-t", fmt.Sprintf("%dus", (o.End-o.Start).Microseconds()))
-	}
-	input = append(input, "-i", inputURL)
-	// This filter holds one frame back, so live streams do without it.
-	forward := fmt.Sprintf(`setts=ts='if(N\,PREV_OUTPTS+mod(PTS-PREV_INPTS\,2^%[1]d)\,mod(PTS\,2^%[1]d))'`, stampBits)
-
 	cutShort := endsMidPacket(file, info.Size())
 	if o.Cores > 1 && !cutShort && repaysThreads(ctx, file, info.Size()) {
 		single := o
@@ -70,7 +54,7 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 	if err != nil {
 		return nil, errors.Join(err, o.threads.close())
 	}
-	r, err := start(ctx, o, input, []string{"-bsf:v", forward, "-flush_packets", "0"}, file, from, to)
+	r, err := start(ctx, o, o.fileInput(0), o.fileOutput(0, 1), file, from, to)
 	if err != nil {
 		return nil, errors.Join(err, o.threads.close())
 	}

@@ -4,19 +4,22 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/streamrec/streamrec/stream"
 )
 
-// Excerpt is a file from some time on.
+// Excerpt is a stretch of a file, as in Options.
 type Excerpt struct {
-	Path  string
-	Start time.Duration
+	Path       string
+	Start, End time.Duration
+}
+
+func (e Excerpt) within(o Options) Options {
+	o.Start, o.End = e.Start, e.End
+	return o
 }
 
 // Probe returns, for each excerpt, what would keep Open and Read from giving its first frame.
@@ -27,7 +30,7 @@ func Probe(ctx context.Context, excerpts []Excerpt) []error {
 		return faults
 	}
 	for i, e := range excerpts {
-		r, err := Open(ctx, e.Path, Options{Height: MinHeight, Start: e.Start})
+		r, err := Open(ctx, e.Path, e.within(Options{Height: MinHeight}))
 		if err == nil {
 			err = r.Read(new(stream.Frame))
 			_ = r.Close() // The frame has come, or err says why not.
@@ -38,8 +41,7 @@ func Probe(ctx context.Context, excerpts []Excerpt) []error {
 }
 
 func allDecode(ctx context.Context, excerpts []Excerpt) bool {
-	const firstExtraFD = 3
-	var files []*os.File
+	files := make([]*os.File, firstExtra)
 	var inputs, outputs []string
 	for i, e := range excerpts {
 		file, err := os.Open(e.Path)
@@ -47,15 +49,9 @@ func allDecode(ctx context.Context, excerpts []Excerpt) bool {
 			return false
 		}
 		defer file.Close()
-		files = append(files, file)
-		inputs = append(inputs, "-protocol_whitelist", "file", "-threads", "1", "-max_pixels", strconv.Itoa(MaxPixels))
-		if e.Start > 0 {
-			inputs = append(inputs, "-ss", fmt.Sprintf("%dus", e.Start.Microseconds()))
-		}
-		inputs = append(inputs, "-i", fmt.Sprint("file:/dev/fd/", firstExtraFD+i))
+		inputs, files = append(inputs, e.within(Options{}).fileInput(len(files))...), append(files, file)
 		outputs = append(outputs, "-map", fmt.Sprint(i, ":V:0"), "-frames:v", "1", "-f", "null", "-")
 	}
-	cmd := exec.CommandContext(ctx, "ffmpeg", slices.Concat(strings.Fields("-nostdin -v quiet -filter_threads 1 -abort_on empty_output_stream"), inputs, outputs)...)
-	cmd.ExtraFiles = files
-	return cmd.Run() == nil
+	c, err := startChild(ctx, slices.Concat(strings.Fields("-nostdin -v quiet -filter_threads 1 -abort_on empty_output_stream"), inputs, outputs), files...)
+	return err == nil && c.wait() == nil
 }

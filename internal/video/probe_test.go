@@ -1,8 +1,9 @@
 package video
 
 import (
-	"errors"
+	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,12 +15,12 @@ func TestProbeFindsTheExcerptWithoutFrames(t *testing.T) {
 	if err := (synthetic.Scene{Width: 64, Height: 48, Duration: time.Second}).WriteVideo(t.Context(), path); err != nil {
 		t.Fatal(err)
 	}
-	good := []Excerpt{{Path: path}, {path, time.Second / 2}}
+	good := []Excerpt{{Path: path}, {Path: path, Start: time.Second / 2}}
 	if !allDecode(t.Context(), good) {
 		t.Error("sound excerpts need a process each")
 	}
-	faults := Probe(t.Context(), append(good, Excerpt{path, time.Minute}))
-	if faults[0] != nil || faults[1] != nil || !errors.Is(faults[2], ErrNoFrames) {
+	faults := Probe(t.Context(), append(good, Excerpt{Path: path, Start: time.Minute}))
+	if faults[0] != nil || faults[1] != nil || !strings.HasSuffix(fmt.Sprint(faults[2]), "start 1m0s is after the video's end") {
 		t.Errorf("got %v", faults)
 	}
 }

@@ -8,21 +8,10 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/streamrec/streamrec/stream"
-)
-
-// A frame's time and one flag share the timestamp that crosses the pipe: it
-// counts half microseconds, and is odd on the first frame after ffmpeg rebuilt
-// its filters, which it does when the picture's size changes.
-const (
-	stampFilter = "setpts='2*PTS+eq(N,0)'"
-	// stampBits is how many low bits of that timestamp are meaningful. A container's
-	// timestamps must grow, so a step back travels as a step forward modulo 2^stampBits.
-	stampBits = 38
 )
 
 // Reader yields the frames of one video. It is not safe for concurrent use.
@@ -31,6 +20,7 @@ type Reader struct {
 	name   string // starts each error, unless empty
 	height int
 	depth  int // bytes in a pixel
+	start  time.Duration
 	child  *child
 	pipe   io.Closer
 	nut    nutReader
@@ -44,39 +34,28 @@ type Reader struct {
 	cutShort bool
 }
 
-// start runs ffmpeg on stdin with the given input and extra output arguments.
-// It takes over both ends of the output pipe.
+// start runs ffmpeg on stdin, with the arguments of its input and output. It takes over both ends of the output pipe.
 func start(ctx context.Context, o Options, input, output []string, stdin *os.File, from io.ReadCloser, to *os.File) (*Reader, error) {
-	filters := []string{rateFilter(o.Rate), stampFilter}
-	if o.Mirror {
-		filters = append(filters, "hflip")
-	}
-	scale, depth := scaleFilter(o.Height), 1
-	if o.colour {
-		scale, depth = colourFilter(o.Height), colourDepth
-	}
-	filters = append(filters, scale)
-	args := slices.Concat(
-		strings.Fields("-nostdin -nostats -copyts -max_error_rate 1"),
-		o.threads.arguments(),
-		[]string{"-max_pixels", strconv.Itoa(MaxPixels)},
-		input,
-		[]string{"-map", "0:V:0", "-vf", strings.Join(filters, ",")},
-		strings.Fields("-noautoscale -fps_mode passthrough -enc_time_base 1/1000000 -threads 1 -c:v rawvideo"),
-		output,
-		strings.Fields("-map_metadata -1 -map_chapters -1 -f nut -write_index 0 pipe:1"),
-	)
 	var log *os.File
 	if o.threads != nil {
 		log = o.threads.log
 	}
-	c, err := startChild(ctx, args, stdin, to, log)
+	c, err := startChild(ctx, slices.Concat(o.general(), input, output), stdin, to, log)
 	if err = errors.Join(err, to.Close()); err != nil {
 		return nil, errors.Join(err, from.Close())
 	}
+	return newReader(ctx, o, c, from), nil
+}
+
+// newReader takes over what a child writes, or has written.
+func newReader(ctx context.Context, o Options, c *child, from io.ReadCloser) *Reader {
+	depth := 1
+	if o.colour {
+		depth = colourDepth
+	}
 	// The buffer only serves headers: pixels bypass it on their way to the frame.
 	nut := nutReader{r: bufio.NewReaderSize(from, nutMaxPacket)}
-	return &Reader{ctx: ctx, height: o.Height, depth: depth, child: c, pipe: from, nut: nut, threads: o.threads}, nil
+	return &Reader{ctx: ctx, height: o.Height, depth: depth, start: o.Start, child: c, pipe: from, nut: nut, threads: o.threads}
 }
 
 // Read fills in the next frame's size, pixels, Offset and Break, reusing f.Pix
@@ -123,6 +102,8 @@ func (r *Reader) finish(err error) error {
 		switch {
 		case r.ctx.Err() != nil:
 			return context.Cause(r.ctx)
+		case r.frames == 0 && r.start > 0 && r.child.complaints.first() == "":
+			err = fmt.Errorf("%w: start %v is after the video's end", ErrNoFrames, r.start)
 		case r.frames == 0:
 			err = r.child.complaints.explain(ErrNoFrames)
 		case exit != nil:

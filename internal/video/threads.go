@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -31,7 +30,7 @@ func repaysThreads(ctx context.Context, file *os.File, size int64) bool {
 		return false
 	}
 	cmd := exec.CommandContext(ctx, "ffprobe", strings.Fields(
-		"-v quiet -protocol_whitelist file -select_streams V:0 -show_entries stream=width,height -of default=nw=1:nk=1 "+inputURL)...)
+		"-v quiet -protocol_whitelist file -select_streams V:0 -show_entries stream=width,height -of default=nw=1:nk=1 "+fileURL(0))...)
 	cmd.Stdin = file
 	// A file that has no size to give is left to the decoder, which says why.
 	out, _ := cmd.Output()
@@ -61,15 +60,6 @@ func newThreads(count int, single func() (*Reader, error)) (*threads, error) {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
 	return &threads{count: min(count, maxThreads), log: os.NewFile(uintptr(fd), "ffmpeg's log"), single: single}, nil
-}
-
-// arguments asks for the threads, and for the messages that tell of damage. Without threads, t is nil.
-func (t *threads) arguments() []string {
-	count, level := "1", "error"
-	if t != nil {
-		count, level = strconv.Itoa(t.count), "level+info"
-	}
-	return []string{"-v", level, "-threads", count, "-filter_threads", count}
 }
 
 func (t *threads) close() error {

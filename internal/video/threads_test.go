@@ -2,12 +2,9 @@ package video_test
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"testing"
 
 	"github.com/streamrec/streamrec/internal/video"
-	"github.com/streamrec/streamrec/stream"
 )
 
 func TestSeveralCoresGiveTheFramesOfOne(t *testing.T) {
@@ -36,15 +33,7 @@ func TestSeveralCoresGiveTheFramesOfOne(t *testing.T) {
 			t.Fatal(err)
 		}
 		atFirst := r.Threaded()
-		var f stream.Frame
-		for i, w := range want {
-			if err := r.Read(&f); err != nil || f.Stamp != w.Stamp || !bytes.Equal(f.Pix, w.Pix) {
-				t.Fatalf("%s: frame %d has %+v and error %v; want %+v, and the same pixels", c.name, i, f.Stamp, err, w.Stamp)
-			}
-		}
-		if err := r.Read(&f); !errors.Is(err, io.EOF) || r.Faults() != wantFaults {
-			t.Errorf("%s: ended with %v and faults %q, want EOF and %q", c.name, err, r.Faults(), wantFaults)
-		}
+		expectFrames(t, c.name, r, want, wantFaults)
 		if atFirst != c.atFirst || r.Threaded() != c.atEnd {
 			t.Errorf("%s: threads at first %v and at the end %v, want %v and %v", c.name, atFirst, r.Threaded(), c.atFirst, c.atEnd)
 		}
