@@ -18,9 +18,14 @@ func ReadFile(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	return ReadText(path, f)
+}
+
+// ReadText is ReadFile for a stream, which errors call by name.
+func ReadText(name string, r io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
 	if len(text) > MaxFileSize {
-		return "", &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("over the limit of %d MiB", MaxFileSize>>20)}
+		return "", &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("over the limit of %d MiB", MaxFileSize>>20)}
 	}
 	return string(text), err
 }

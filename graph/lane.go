@@ -36,6 +36,7 @@ type Lane struct {
 
 	// newest is the latest chain, which may have been retired.
 	newest     atomic.Pointer[chain]
+	nextRoute  atomic.Pointer[route]
 	lastScored atomic.Pointer[time.Time]
 	load       load
 	// room has a token for each frame from PushWait that is not yet analysed.

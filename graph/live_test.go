@@ -207,3 +207,19 @@ func TestAReloadLosesNoEventThatIsOnItsWayToAChangedSink(t *testing.T) {
 		expect(t, "messages", len(r.events["old"])+len(r.events["new"]), frames+1)
 	})
 }
+
+// This one runs on the real clock, as the simulated one stands still while anything waits for a lock.
+func TestAFileThatWaitsForASinkDoesNotHoldUpAReload(t *testing.T) {
+	r, unblock := newRig(t), make(chan struct{})
+	r.write = func(string) error { <-unblock; return nil }
+	var worked atomic.Int64
+	r.work = func(*stream.Frame, *graph.Env) error { worked.Add(1); return nil }
+	const site = "sources: {clip: {frames: %d}, manual: }\nstages: {work: , %s: {type: mark, updates: true}}"
+	running, stop := r.start(fmt.Sprintf(site, 2*graph.SinkQueue, "old"))
+	for last := int64(0); last <= graph.SinkQueue || last != worked.Load(); time.Sleep(100 * time.Millisecond) {
+		last = worked.Load()
+	}
+	expect(t, "reload", running.Reload(r.parse(fmt.Sprintf(site, 2*graph.SinkQueue, "new"))), nil)
+	close(unblock)
+	expect(t, "stop", stop(), nil)
+}

@@ -12,18 +12,27 @@ import (
 // override is one entry under "cameras".
 type override struct {
 	config.Camera
+	// pattern is nil for a plain name.
 	pattern *regexp.Regexp
+}
+
+func (o *override) matches(camera string) bool {
+	return o.Pattern.Text == camera || o.pattern != nil && o.pattern.MatchString(camera)
 }
 
 func (p *Pipeline) setOverrides(cameras []config.Camera, errs *config.Errors) {
 	// With guests or inputs, the file cannot know its cameras' names.
 	closed := len(p.options.Inputs) == 0 &&
 		!slices.ContainsFunc(p.sources, func(n *node) bool { return n.declaration == nil || n.guests })
+	sources := names(p.sources)
 	for _, c := range cameras {
-		glob := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(c.Pattern.Text, "")), `\*`, ".*")
-		o := override{c, regexp.MustCompile("(?s)^" + glob + "$")}
+		o := override{Camera: c}
+		if strings.Contains(c.Pattern.Text, "*") {
+			glob := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(c.Pattern.Text, "")), `\*`, ".*")
+			o.pattern = regexp.MustCompile("(?s)^" + glob + "$")
+		}
 		p.cameras = append(p.cameras, o)
-		if sources := names(p.sources); closed && !slices.ContainsFunc(sources, o.pattern.MatchString) {
+		if closed && !slices.ContainsFunc(sources, o.matches) {
 			errs.Add(c.Pattern.Position, "camera %q: matches no source%s", c.Pattern.Text, config.Suggest(c.Pattern.Text, sources))
 		}
 		for _, e := range c.Stages {
@@ -38,11 +47,11 @@ func (p *Pipeline) setOverrides(cameras []config.Camera, errs *config.Errors) {
 // overridesOf returns the patterns that match a camera in the file's order, and then its own entry.
 func (p *Pipeline) overridesOf(camera string) []override {
 	var patterns, own []override
-	for _, o := range p.cameras {
-		if o.Pattern.Text == camera {
-			own = append(own, o)
-		} else if o.pattern.MatchString(camera) {
-			patterns = append(patterns, o)
+	for i := range p.cameras {
+		if o := &p.cameras[i]; o.Pattern.Text == camera {
+			own = append(own, *o)
+		} else if o.matches(camera) {
+			patterns = append(patterns, *o)
 		}
 	}
 	return append(patterns, own...)

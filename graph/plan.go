@@ -31,7 +31,8 @@ func (p *Pipeline) checkPlans(errs *config.Errors) {
 	for _, o := range p.cameras {
 		cameras = append(cameras, o.Pattern.Text)
 	}
-	for _, camera := range cameras {
+	slices.Sort(cameras)
+	for _, camera := range slices.Compact(cameras) {
 		if overrides := p.overridesOf(camera); len(overrides) > 0 {
 			p.makePlan(overrides, errs)
 		} else {

@@ -2,11 +2,11 @@ package sinks
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"net/url"
 	"time"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/access"
 	"github.com/streamrec/streamrec/internal/camera"
 )
 
@@ -38,13 +38,9 @@ func (e endpoint) resolve(plain, secure string) (*url.URL, *tls.Config, error) {
 	case e.CA == "":
 		return u, &tls.Config{}, nil
 	}
-	pem, err := config.ReadFile(string(e.CA))
+	roots, err := access.Authorities(e.CA)
 	if err != nil {
-		return nil, nil, config.Invalid("ca", "ca cannot be read: %v", err)
-	}
-	roots := x509.NewCertPool()
-	if !roots.AppendCertsFromPEM([]byte(pem)) {
-		return nil, nil, config.Invalid("ca", "%s holds no PEM certificate", e.CA)
+		return nil, nil, config.Invalid("ca", "%v", err)
 	}
 	return a.URL(), &tls.Config{RootCAs: roots}, nil
 }

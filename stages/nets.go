@@ -13,6 +13,7 @@ import (
 	"github.com/streamrec/streamrec/config"
 	"github.com/streamrec/streamrec/graph"
 	"github.com/streamrec/streamrec/internal/convnet"
+	"github.com/streamrec/streamrec/internal/model"
 )
 
 type netSettings struct {
@@ -52,7 +53,7 @@ func (s netSet) load(m *graph.Model) (nets []convnet.Net, err error) {
 			Layers: n.Layers, Temporal: n.Temporal, Size: image.Pt(n.Side, n.Side), Mean: n.Mean, Scale: cmp.Or(n.Scale, 1),
 		}
 		if m == nil {
-			if net.ONNX, err = os.ReadFile(string(n.File)); err != nil {
+			if net.ONNX, err = readNet(string(n.File)); err != nil {
 				return nil, fmt.Errorf("nets.%s: %w", name, err)
 			}
 		} else if net.ONNX = m.Nets[name]; net.ONNX == nil {
@@ -61,4 +62,12 @@ func (s netSet) load(m *graph.Model) (nets []convnet.Net, err error) {
 		nets = append(nets, net)
 	}
 	return nets, nil
+}
+
+// readNet refuses a file that no model could hold.
+func readNet(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > model.MaxSize) {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, model.MaxSize>>20)
+	}
+	return os.ReadFile(path)
 }

@@ -80,11 +80,11 @@ passwords out of the shell's history and the list of processes.`,
 
 // readLines returns the lines that are not blank. Ctrl-C leaves the read, which nothing can interrupt, to the exit.
 func readLines(ctx context.Context, r io.Reader) (lines []string, err error) {
-	var text []byte
+	var text string
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		text, err = io.ReadAll(io.LimitReader(r, config.MaxFileSize))
+		text, err = config.ReadText("standard input", r)
 		done <- err
 	}()
 	select {
@@ -92,7 +92,7 @@ func readLines(ctx context.Context, r io.Reader) (lines []string, err error) {
 		return nil, context.Cause(ctx)
 	case err = <-done:
 	}
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" {
 			lines = append(lines, line)
 		}

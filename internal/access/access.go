@@ -4,7 +4,6 @@ package access
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"crypto/tls"
 	"errors"
 	"net"
 	"slices"
@@ -42,21 +41,6 @@ func Check(settings config.Access) error {
 	}
 	_, err := TLS(settings)
 	return errors.Join(append(errs, err)...)
-}
-
-// TLS loads the certificate. It returns nil if there is none.
-func TLS(settings config.Access) (*tls.Config, error) {
-	switch {
-	case settings.Cert == "" && settings.Key == "":
-		return nil, nil
-	case settings.Cert == "" || settings.Key == "":
-		return nil, config.Invalid("access", "cert and key go together")
-	}
-	pair, err := tls.LoadX509KeyPair(string(settings.Cert), string(settings.Key))
-	if err != nil {
-		return nil, config.Invalid("access.cert", "cert and key: %v", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }
 
 // Login returns a user's right, if the password is theirs.

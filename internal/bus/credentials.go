@@ -2,12 +2,13 @@ package bus
 
 import (
 	"crypto/tls"
-	"os"
+	"crypto/x509"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
 
 	"github.com/streamrec/streamrec/config"
+	"github.com/streamrec/streamrec/internal/access"
 )
 
 // credentials tries the files now, because a connection that retries for ever
@@ -16,38 +17,36 @@ import (
 func credentials(s config.NATS) ([]nats.Option, error) {
 	options := []nats.Option{nats.UserInfo(s.User, s.Password.Reveal()), nats.Token(s.Token.Reveal())}
 	if s.Creds != "" {
-		text, err := os.ReadFile(string(s.Creds))
+		text, err := config.ReadFile(string(s.Creds))
 		if err != nil {
 			return nil, config.Invalid("nats.creds", "creds: %v", err)
 		}
-		if _, err := nkeys.ParseDecoratedUserNKey(text); err != nil {
+		if _, err := nkeys.ParseDecoratedUserNKey([]byte(text)); err != nil {
 			return nil, config.Invalid("nats.creds", "%s is not a NATS user's credentials file", s.Creds)
 		}
 		options = append(options, nats.UserCredentials(string(s.Creds)))
 	}
+	var (
+		trust nats.RootCAsHandler
+		pair  nats.TLSCertHandler
+	)
 	if s.TLS.CA != "" {
-		trust := nats.RootCAs(string(s.TLS.CA))
-		if err := trust(new(nats.Options)); err != nil {
+		trust = func() (*x509.CertPool, error) { return access.Authorities(s.TLS.CA) }
+		if _, err := trust(); err != nil {
 			return nil, config.Invalid("nats.tls.ca", "%v", err)
 		}
-		options = append(options, trust)
 	}
 	if s.TLS.Cert+s.TLS.Key != "" {
-		if _, err := loadPair(s.TLS); err != nil {
-			return nil, err
+		if s.TLS.Cert == "" || s.TLS.Key == "" {
+			return nil, config.Invalid("nats.tls", "tls.cert and tls.key go together")
 		}
-		options = append(options, nats.ClientCert(string(s.TLS.Cert), string(s.TLS.Key)))
+		pair = func() (tls.Certificate, error) { return access.KeyPair(s.TLS.Cert, s.TLS.Key) }
+		if _, err := pair(); err != nil {
+			return nil, config.Invalid("nats.tls.cert", "%s with %s: %v", s.TLS.Cert, s.TLS.Key, err)
+		}
+	}
+	if trust != nil || pair != nil {
+		options = append(options, nats.ClientTLSConfig(pair, trust))
 	}
 	return options, nil
-}
-
-func loadPair(s config.NATSTLS) (tls.Certificate, error) {
-	if s.Cert == "" || s.Key == "" {
-		return tls.Certificate{}, config.Invalid("nats.tls", "tls.cert and tls.key go together")
-	}
-	pair, err := tls.LoadX509KeyPair(string(s.Cert), string(s.Key))
-	if err != nil {
-		err = config.Invalid("nats.tls.cert", "%s with %s: %v", s.Cert, s.Key, err)
-	}
-	return pair, err
 }

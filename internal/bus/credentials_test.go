@@ -55,7 +55,7 @@ func admitted(settings config.NATS) bool {
 
 func TestAServerMayDemandACertificate(t *testing.T) {
 	files := selfSigned(t)
-	pair, clients := must(loadPair(files)), x509.NewCertPool()
+	pair, clients := must(tls.LoadX509KeyPair(string(files.Cert), string(files.Key))), x509.NewCertPool()
 	clients.AddCert(pair.Leaf)
 	url := testnats.Start(t, func(o *server.Options) {
 		o.TLSConfig = &tls.Config{Certificates: []tls.Certificate{pair}, ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert}

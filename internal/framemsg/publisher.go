@@ -22,6 +22,8 @@ const (
 	answerTimeout = 30 * time.Second
 	// assignTime is several times what a cluster takes to give a new camera to a worker.
 	assignTime = 2 * time.Second
+	// resendAfter ends the wait for a worker that stopped, or lost the camera, before it could answer.
+	resendAfter = 5 * time.Second
 )
 
 // Unassigned is a cluster's answer to a frame that should be sent again in a moment.
@@ -93,7 +95,12 @@ func (p *Publisher) send(ctx context.Context, msg *nats.Msg) error {
 	attempts := 0
 	answer, err := backoff.Retry(ctx, func() (*nats.Msg, error) {
 		attempts++
+		ctx, cancel := context.WithTimeout(ctx, resendAfter)
+		defer cancel()
 		answer, err := p.Conn.RequestMsgWithContext(ctx, msg)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return nil, err
+		}
 		if err == nil && string(answer.Data) == Unassigned {
 			return nil, errors.New(Unassigned)
 		}
