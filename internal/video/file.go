@@ -43,10 +43,10 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 	}
 
 	cutShort := endsMidPacket(file, info.Size())
-	if o.Cores > 1 && !cutShort && repaysThreads(ctx, file, info.Size()) {
+	if count := min(o.Cores, maxThreads); !cutShort && repaysThreads(ctx, count, file, info.Size()) {
 		single := o
 		single.Cores = 1
-		if o.threads, err = newThreads(o.Cores, func() (*Reader, error) { return Open(ctx, path, single) }); err != nil {
+		if o.threads, err = newThreads(count, func() (*Reader, error) { return Open(ctx, path, single) }); err != nil {
 			return nil, err
 		}
 	}

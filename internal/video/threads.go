@@ -15,18 +15,19 @@ import (
 	"github.com/streamrec/streamrec/stream"
 )
 
+// Threads cost a fifth more CPU time, and asking for a picture's size a start of ffprobe. A file under threadedBytes is over too soon.
+var threadedBytes int64 = 16 << 20
+
 const (
-	// A file under threadedBytes does not repay asking for its picture's size.
-	threadedBytes = 4 << 20
-	// A picture under threadedPixels is decoded about as fast as it is analysed.
-	threadedPixels = 640 * 360
+	// The analysis has a core of its own, so two gain only on pictures of 720 lines, and more cores on smaller ones.
+	threadedPixels = 2 * 1280 * 720
 	// maxThreads is the most that ffmpeg's decoders use well.
 	maxThreads = 16
 )
 
-// repaysThreads says whether decoding a file on one thread would keep its analysis waiting.
-func repaysThreads(ctx context.Context, file *os.File, size int64) bool {
-	if size < threadedBytes {
+// repaysThreads says whether decoding a file on so many would be much quicker than on one.
+func repaysThreads(ctx context.Context, count int, file *os.File, size int64) bool {
+	if count < 2 || size < threadedBytes {
 		return false
 	}
 	cmd := exec.CommandContext(ctx, "ffprobe", strings.Fields(
@@ -36,7 +37,7 @@ func repaysThreads(ctx context.Context, file *os.File, size int64) bool {
 	out, _ := cmd.Output()
 	var width, height int
 	_, _ = fmt.Sscan(string(out), &width, &height)
-	return width*height >= threadedPixels
+	return count*width*height >= threadedPixels
 }
 
 // threads watches a decoder that runs on several. Up to the first damage they give the pictures that one thread
@@ -59,7 +60,7 @@ func newThreads(count int, single func() (*Reader, error)) (*threads, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	return &threads{count: min(count, maxThreads), log: os.NewFile(uintptr(fd), "ffmpeg's log"), single: single}, nil
+	return &threads{count: count, log: os.NewFile(uintptr(fd), "ffmpeg's log"), single: single}, nil
 }
 
 func (t *threads) close() error {

@@ -8,11 +8,10 @@ import (
 )
 
 func TestSeveralCoresGiveTheFramesOfOne(t *testing.T) {
-	t.Parallel()
-	// Noise makes a file of a few seconds large enough for threads.
-	const noisy, encode = ",noise=alls=40:allf=t", "-c:v libx264 -preset ultrafast -qp 30 -bf 2 -g 20 -slices 3 -pix_fmt yuv420p"
-	clean := generate(t, "clean.ts", "testsrc2=s=640x360:r=30:d=3"+noisy, encode)
+	const encode = "-c:v libx264 -preset ultrafast -qp 30 -bf 2 -g 20 -slices 3 -pix_fmt yuv420p"
+	clean := generate(t, "clean.ts", "testsrc2=s=640x360:r=30:d=3", encode)
 	data := contents(t, clean)
+	video.ThreadFrom(t, int64(len(data)/2))
 	const packet = 188
 	hole := len(data) * 2 / 3 / packet * packet
 
@@ -22,13 +21,13 @@ func TestSeveralCoresGiveTheFramesOfOne(t *testing.T) {
 	}{
 		{"clean", clean, true, true},
 		{"no times for B-frames", convert(t, "a.avi", "-c copy", "-i", clean), true, true},
-		{"packets lost", writeFile(t, "a.ts", data[:hole], data[hole+300*packet:]), true, false},
+		{"packets lost", writeFile(t, "a.ts", data[:hole], data[hole+10*packet:]), true, false},
 		{"a slice lost in silence", writeFile(t, "a.h264", withoutLateSlice(t, contents(t, convert(t, "a.h264", "-c copy", "-i", clean)))), true, false},
 		{"short", convert(t, "a.ts", "-c copy -t 0.5", "-i", clean), false, false},
 		{"small pictures", generate(t, "a.avi", "testsrc2=s=320x240:r=30:d=2", "-c:v rawvideo"), false, false},
 	} {
 		want, wantFaults := readAll(t, c.path, small)
-		r, err := video.Open(t.Context(), c.path, video.Options{Height: small.Height, Cores: 4})
+		r, err := video.Open(t.Context(), c.path, video.Options{Height: small.Height, Cores: 8})
 		if err != nil {
 			t.Fatal(err)
 		}
