@@ -19,9 +19,13 @@ const branchQueue = 8
 type chain struct {
 	route
 	lane *Lane
-	// queue carries *batch. Whoever closes it sets reason first.
+	// queue carries a live lane's *arrival. Whoever closes it sets reason first.
 	queue  chan any
 	reason stream.Reason
+	// first lends a frame to the stages. A lane that is not live calls it in Push, with the token from free.
+	first   func(any)
+	free    chan struct{}
+	pushing sync.WaitGroup
 	// picture is the stream.State that a stage last reported.
 	picture  atomic.Pointer[stream.State]
 	failure  atomic.Pointer[error]
@@ -64,8 +68,8 @@ func (c *chain) report(state stream.State) {
 func (c *chain) run() {
 	defer close(c.done)
 	head := &segment{in: c.queue, out: make(chan any)}
-	analyse := c.fill(head, c.source)
-	head.receive = func(v any) { c.lane.consume(c, v.(*batch), analyse) }
+	c.first = c.fill(head, c.source)
+	head.receive = func(v any) { c.lane.consume(c, v.(*arrival)) }
 	segments := []*segment{head}
 
 	// A segment's outlets, one for each reader, are filed under its last node.
@@ -98,6 +102,7 @@ func (c *chain) run() {
 	for _, s := range segments[1:] {
 		running.Go(func() { s.run(c) })
 	}
+	c.free <- struct{}{}
 	head.run(c)
 	running.Wait()
 	c.segments.Store(nil) // an offline lane keeps its last chain, but not the stages' memory

@@ -110,7 +110,7 @@ func (f *Feed) open(camera string, guest bool) (*Lane, error) {
 	l := &Lane{
 		run: r, feed: f, camera: camera, live: f.source.isLive, guest: guest,
 		log: r.log.With("camera", camera), want: route.want(source.to), route: route,
-		meters: r.metrics.camera(camera), room: make(chan struct{}, fileBatch), kept: map[string]*any{},
+		meters: r.metrics.camera(camera), room: make(chan struct{}, patientQueue), kept: map[string]*any{},
 		health: health{seen: now, offline: awaitingFrames, logged: stream.Status{State: stream.Offline, Cause: awaitingFrames},
 			logs: rate.NewLimiter(rate.Every(time.Minute), 6)},
 	}

@@ -12,13 +12,11 @@ import (
 )
 
 const (
-	// A file's frames cross to the stages in batches, to spread the cost of
-	// waking a goroutine. A live frame never waits for the next.
-	fileBatch = 8
-	fileQueue = 2
 	// A live queue is bounded in frames and in bytes, as well as by maxLag.
 	liveQueue      = 512
 	liveQueueBytes = 64 << 20
+	// patientQueue is how far PushWait may run ahead of the stages.
+	patientQueue = 8
 )
 
 // Lane is one camera's path through the stages. It is safe for concurrent use.
@@ -36,7 +34,6 @@ type Lane struct {
 
 	// newest is the latest chain, which may have been retired.
 	newest     atomic.Pointer[chain]
-	nextRoute  atomic.Pointer[route]
 	lastScored atomic.Pointer[time.Time]
 	load       load
 	// room has a token for each frame from PushWait that is not yet analysed.
@@ -44,19 +41,18 @@ type Lane struct {
 	// kept holds each stage's Kept value, by name. Only chains use it, and they run one after another.
 	kept map[string]*any
 
-	mu      sync.Mutex
-	route   route
-	chain   *chain
-	filling *batch
-	closed  bool
-	health  health
-	turn    turn
+	mu     sync.Mutex
+	route  route
+	chain  *chain
+	closed bool
+	health health
+	turn   turn
 }
 
-// batch is frames on their way to the stages, each with a reference.
-type batch struct {
-	frames []*stream.Frame
-	// due is when a live frame would have arrived on an idle machine.
+// arrival is a live frame on its way to the stages, with a reference.
+type arrival struct {
+	frame *stream.Frame
+	// due is when the frame would have arrived on an idle machine.
 	due time.Time
 	// stretch counts the lane's rests before this frame.
 	stretch int64
@@ -64,7 +60,7 @@ type batch struct {
 	patient bool
 }
 
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var arrivals = sync.Pool{New: func() any { return new(arrival) }}
 
 // Context ends when the lane is closed, by anyone, or when its source is to stop.
 func (l *Lane) Context() context.Context { return l.ctx }
@@ -88,31 +84,44 @@ func (l *Lane) Cores() int {
 // f.Break after shedding; the source sets the rest of the Stamp, and afterwards
 // releases f.
 //
-// A live lane never blocks, and its only error is ErrLaneClosed. Any other waits
-// for room, and returns a stage's failure or the context's error, which the
+// A live lane never blocks, and its only error is ErrLaneClosed. Any other runs
+// the stages before it returns a stage's failure or the context's error, which the
 // source then returns.
 func (l *Lane) Push(f *stream.Frame) error {
+	c, err := l.admit(f)
+	if c == nil {
+		return err
+	}
+	// Handing the frame to another goroutine would move it, and often the stages' state, to another core's cache.
+	defer c.pushing.Done()
+	<-c.free
+	l.analyse(c, f, true)
+	c.free <- struct{}{}
+	return c.err()
+}
+
+// admit queues a live frame. For any other it returns the chain, which then lasts until pushing is done.
+func (l *Lane) admit(f *stream.Frame) (*chain, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
-		return ErrLaneClosed
+		return nil, ErrLaneClosed
 	}
 	if !l.feed.entitled() {
-		return nil
+		return nil, nil
 	}
 	f.Camera = l.camera
 	l.meters.received.Inc()
 	if l.live {
 		l.pushLive(f, time.Now())
-		return nil
+		return nil, nil
 	}
 	if err := l.ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	if l.add(f); len(l.filling.frames) == fileBatch {
-		l.flush()
-	}
-	return l.chain.err()
+	c := l.running()
+	c.pushing.Add(1)
+	return c, nil
 }
 
 func (l *Lane) pushLive(f *stream.Frame, now time.Time) {
@@ -128,24 +137,16 @@ func (l *Lane) pushLive(f *stream.Frame, now time.Time) {
 		l.shed(1, now)
 		return
 	}
-	due := l.turn.admit(f, now)
-	l.load.bytes.Add(int64(len(f.Pix)))
-	l.add(f)
-	l.filling.due, l.filling.stretch = due, l.load.stretch.Load()
-	l.flush()
+	l.enqueue(arrival{frame: f, due: l.turn.admit(f, now), stretch: l.load.stretch.Load()})
 	if l.health.status.State == stream.Offline || l.health.status.State == "" {
 		l.announce(now)
 	}
 }
 
-// add puts f in the batch that is filling, and starts the stages if need be.
-func (l *Lane) add(f *stream.Frame) {
+// running returns the lane's chain, which it starts if need be.
+func (l *Lane) running() *chain {
 	if l.chain == nil {
-		size := fileQueue
-		if l.live {
-			size = liveQueue
-		}
-		c := &chain{route: l.route, lane: l, queue: make(chan any, size), done: make(chan struct{})}
+		c := &chain{route: l.route, lane: l, queue: make(chan any, liveQueue), free: make(chan struct{}, 1), done: make(chan struct{})}
 		previous := l.newest.Swap(c)
 		l.chain = c
 		go func() {
@@ -157,43 +158,39 @@ func (l *Lane) add(f *stream.Frame) {
 			c.run()
 		}()
 	}
-	if l.filling == nil {
-		l.filling = batches.Get().(*batch)
-	}
-	f.Retain()
-	l.filling.frames = append(l.filling.frames, f)
+	return l.chain
 }
 
-func (l *Lane) flush() {
-	if l.filling != nil {
-		l.chain.queue <- l.filling
-		l.filling = nil
-	}
+func (l *Lane) enqueue(a arrival) {
+	a.frame.Retain()
+	l.load.bytes.Add(int64(len(a.frame.Pix)))
+	queued := arrivals.Get().(*arrival)
+	*queued = a
+	l.running().queue <- queued
 }
 
 // consume runs on the chain's goroutine, and takes no lock that Push holds.
-func (l *Lane) consume(c *chain, b *batch, analyse func(any)) {
-	for _, f := range b.frames {
-		switch {
-		case c.err() != nil:
-			l.meters.drop(DropFailed, 1)
-		case l.run.hurry.Load(), l.live && !b.patient && !l.load.timely(b, l.meters.delay):
-			l.meters.drop(DropOverload, 1)
-		default:
-			analyse(f)
-			l.meters.analysed.Inc()
-		}
-		if l.live {
-			l.load.bytes.Add(-int64(len(f.Pix)))
-		}
-		f.Release()
-	}
-	if b.patient {
+func (l *Lane) consume(c *chain, a *arrival) {
+	l.analyse(c, a.frame, a.patient || l.load.timely(a, l.meters.delay))
+	l.load.bytes.Add(-int64(len(a.frame.Pix)))
+	a.frame.Release()
+	if a.patient {
 		<-l.room
 	}
-	clear(b.frames)
-	b.frames, b.patient = b.frames[:0], false
-	batches.Put(b)
+	*a = arrival{}
+	arrivals.Put(a)
+}
+
+func (l *Lane) analyse(c *chain, f *stream.Frame, timely bool) {
+	switch {
+	case c.err() != nil:
+		l.meters.drop(DropFailed, 1)
+	case l.run.hurry.Load() || !timely:
+		l.meters.drop(DropOverload, 1)
+	default:
+		c.first(f)
+		l.meters.analysed.Inc()
+	}
 }
 
 // observe notes a value that no later stage refines.
@@ -214,7 +211,6 @@ func (l *Lane) observe(v any) {
 // retire lets the stages finish what is queued and end. The next frame starts new ones.
 func (l *Lane) retire(reason stream.Reason) {
 	if l.chain != nil {
-		l.flush()
 		l.chain.reason = reason
 		close(l.chain.queue)
 		l.chain = nil

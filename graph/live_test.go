@@ -208,18 +208,16 @@ func TestAReloadLosesNoEventThatIsOnItsWayToAChangedSink(t *testing.T) {
 	})
 }
 
-// This one runs on the real clock, as the simulated one stands still while anything waits for a lock.
 func TestAFileThatWaitsForASinkDoesNotHoldUpAReload(t *testing.T) {
-	r, unblock := newRig(t), make(chan struct{})
-	r.write = func(string) error { <-unblock; return nil }
-	var worked atomic.Int64
-	r.work = func(*stream.Frame, *graph.Env) error { worked.Add(1); return nil }
-	const site = "sources: {clip: {frames: %d}, manual: }\nstages: {work: , %s: {type: mark, updates: true}}"
-	running, stop := r.start(fmt.Sprintf(site, 2*graph.SinkQueue, "old"))
-	for last := int64(0); last <= graph.SinkQueue || last != worked.Load(); time.Sleep(100 * time.Millisecond) {
-		last = worked.Load()
-	}
-	expect(t, "reload", running.Reload(r.parse(fmt.Sprintf(site, 2*graph.SinkQueue, "new"))), nil)
-	close(unblock)
-	expect(t, "stop", stop(), nil)
+	synctest.Test(t, func(t *testing.T) {
+		r, unblock := newRig(t), make(chan struct{})
+		r.write = func(string) error { <-unblock; return nil }
+		const site = "sources: {clip: {frames: %d}, manual: }\nstages: {%s: {type: mark, updates: true}}"
+		running, stop := r.start(fmt.Sprintf(site, 2*graph.SinkQueue, "old"))
+		synctest.Wait()
+		expect(t, "reload", running.Reload(r.parse(fmt.Sprintf(site, 2*graph.SinkQueue, "new"))), nil)
+		close(unblock)
+		synctest.Wait()
+		expect(t, "stop", stop(), nil)
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/streamrec/streamrec/stream"
@@ -73,7 +72,9 @@ func (r *Running) change(written *Pipeline, swapped *Model) error {
 		route, err := r.routeOf(next, source, l.camera)
 		switch {
 		case err == nil && route.want(source.to) == l.want:
-			ending = append(ending, l.reroute(route))
+			if retired := l.reroute(route); retired != nil {
+				ending = append(ending, retired.done)
+			}
 		case l.guest:
 			l.shut(stream.ReasonReload)
 			ending = append(ending, inBackground(func() { _ = l.Close() })) // a live lane's Close has no error
@@ -110,26 +111,10 @@ func (r *Running) keepBusy() bool {
 	return false
 }
 
-// reroute moves the lane to a route, and closes ended once the stages that this ends have. A live
-// lane has moved on return. A file's may follow later, since it stays locked while it waits for a sink.
-func (l *Lane) reroute(to route) (ended chan struct{}) {
-	l.nextRoute.Store(&to)
-	move := sync.OnceValue(l.takeNextRoute)
-	if l.live {
-		move()
-	}
-	return inBackground(func() {
-		if retired := move(); retired != nil {
-			<-retired.done
-		}
-	})
-}
-
-// takeNextRoute returns the chain that the move ends, if any.
-func (l *Lane) takeNextRoute() *chain {
+// reroute moves the lane to a route, and returns the chain that this ends, if any.
+func (l *Lane) reroute(to route) *chain {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	to := *l.nextRoute.Load()
 	if l.route.same(to) {
 		return nil
 	}

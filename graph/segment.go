@@ -47,6 +47,7 @@ func (s *segment) run(c *chain) {
 	for v := range s.in {
 		s.receive(v)
 	}
+	c.pushing.Wait()
 	for _, step := range s.steps {
 		step.end(c.endReason())
 	}

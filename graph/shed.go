@@ -39,16 +39,16 @@ type load struct {
 }
 
 // timely records a frame's lag, and says whether to analyse it.
-func (ld *load) timely(b *batch, delay prometheus.Gauge) bool {
-	if b.stretch < max(ld.stretch.Load(), ld.spoilt.Load()) {
+func (ld *load) timely(a *arrival, delay prometheus.Gauge) bool {
+	if a.stretch < max(ld.stretch.Load(), ld.spoilt.Load()) {
 		return false
 	}
-	lag := time.Since(b.due)
+	lag := time.Since(a.due)
 	if least := ld.least.Load(); least == 0 || int64(lag) < least {
 		ld.least.Store(int64(lag) + 1)
 	}
 	if lag > maxLag {
-		ld.spoilt.Store(b.stretch + 1)
+		ld.spoilt.Store(a.stretch + 1)
 		return false
 	}
 	delay.Set(lag.Seconds())

@@ -39,10 +39,7 @@ func (l *Lane) pushPatient(f *stream.Frame) error {
 	}
 	l.meters.received.Inc()
 	f.Camera, l.turn = l.camera, turn{patient: true}
-	l.load.bytes.Add(int64(len(f.Pix)))
-	l.add(f)
-	l.filling.patient = true
-	l.flush()
+	l.enqueue(arrival{frame: f, patient: true})
 	l.announce(now)
 	return nil
 }
