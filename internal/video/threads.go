@@ -16,7 +16,7 @@ import (
 )
 
 // Threads cost a fifth more CPU time, and asking for a picture's size a start of ffprobe. A file under threadedBytes is over too soon.
-var threadedBytes int64 = 16 << 20
+var threadedBytes int64 = 8 << 20
 
 const (
 	// The analysis has a core of its own, so two gain only on pictures of 720 lines, and more cores on smaller ones.
