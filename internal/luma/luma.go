@@ -122,10 +122,12 @@ func (d *decoder) paint(f *stream.Frame, column, row int, dc int32) {
 			*(*[side]byte)(out) = [side]byte(in)
 		case side / 2:
 			*(*[side / 2]byte)(out) = [side / 2]byte(in)
+		case side / 4:
+			*(*[side / 4]byte)(out) = [side / 4]byte(in)
+		case 1:
+			out[0] = in[0]
 		default:
-			for x, grey := range in[:width] {
-				out[x] = grey
-			}
+			copy(out, in[:width])
 		}
 	}
 }

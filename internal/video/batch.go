@@ -61,7 +61,7 @@ func (b *Batch) Close() (err error) {
 
 // decodeShort leaves out whatever is amiss, since only a process of its own can say which excerpt is at fault.
 func decodeShort(ctx context.Context, excerpts []Excerpt, o Options) []*Reader {
-	readers, decoded, files := make([]*Reader, len(excerpts)), map[int]*os.File{}, make([]*os.File, firstExtra)
+	readers, decoded, files := make([]*Reader, len(excerpts)), map[int]*os.File{}, noStandardFiles()
 	var inputs, outputs []string
 	for i, e := range excerpts {
 		in, err := os.Open(e.Path)

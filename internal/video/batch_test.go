@@ -16,11 +16,11 @@ import (
 
 // countStarts puts a script before ffmpeg on the PATH, and returns what counts its runs since the last call.
 func countStarts(t *testing.T) func() int {
-	real, err := exec.LookPath("ffmpeg")
+	ffmpeg, err := exec.LookPath("ffmpeg")
 	if err != nil {
 		t.Fatal(err)
 	}
-	script := writeFile(t, "ffmpeg", []byte("#!/bin/sh\necho >> \"$0.starts\"\nexec '"+real+"' \"$@\"\n"))
+	script := writeFile(t, "ffmpeg", []byte("#!/bin/sh\necho >> \"$0.starts\"\nexec '"+ffmpeg+"' \"$@\"\n"))
 	if err := os.Chmod(script, 0o700); err != nil {
 		t.Fatal(err)
 	}

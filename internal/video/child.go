@@ -25,6 +25,9 @@ type child struct {
 // firstExtra is the first descriptor after standard input, output and error.
 const firstExtra = 3
 
+// noStandardFiles starts the files of a child that has only extra ones.
+func noStandardFiles() []*os.File { return make([]*os.File, firstExtra) }
+
 // startChild runs ffmpeg until it exits, ctx ends or this process dies. The files become its descriptors.
 // A standard one may be nil or left out, and without its own error output it keeps its complaints.
 func startChild(ctx context.Context, args []string, files ...*os.File) (*child, error) {

@@ -41,7 +41,7 @@ func Probe(ctx context.Context, excerpts []Excerpt) []error {
 }
 
 func allDecode(ctx context.Context, excerpts []Excerpt) bool {
-	files := make([]*os.File, firstExtra)
+	files := noStandardFiles()
 	var inputs, outputs []string
 	for i, e := range excerpts {
 		file, err := os.Open(e.Path)
