@@ -110,7 +110,7 @@ var standIns = []rule{
 	// No test runs the rest.
 	{`make starter STREAMREC_DATA=\w+`, func(s *shell, m []string) error { return s.dryRun(m[0]) }},
 	{`make load-\w+(?: \w+=\w+| ARGS="[\w .-]*")*`, func(s *shell, m []string) error {
-		recipe, err := inRepo(s.t.Context(), "make -n"+strings.TrimPrefix(m[0], "make"))
+		recipe, err := inRepo(s.t.Context(), "make -n --no-print-directory"+strings.TrimPrefix(m[0], "make"))
 		if _, arguments, _ := strings.Cut(recipe, "\nbin/loadtest "); err == nil {
 			_, err = inRepo(s.t.Context(), "loadtest "+strings.TrimSpace(arguments)+" --help")
 		}
@@ -141,6 +141,6 @@ var standIns = []rule{
 
 // dryRun has make resolve a target without making it.
 func (s *shell) dryRun(command string) error {
-	_, err := inRepo(s.t.Context(), "make -n"+strings.TrimPrefix(command, "make"))
+	_, err := inRepo(s.t.Context(), "make -n --no-print-directory"+strings.TrimPrefix(command, "make"))
 	return err
 }
