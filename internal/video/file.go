@@ -50,7 +50,7 @@ func open(ctx context.Context, path string, o Options) (*Reader, error) {
 			return nil, err
 		}
 	}
-	from, to, err := newBatchPipe()
+	from, to, err := newBulkPipe()
 	if err != nil {
 		return nil, errors.Join(err, o.threads.close())
 	}

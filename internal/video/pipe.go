@@ -10,35 +10,35 @@ import (
 )
 
 const (
-	// batchPipeSize is the most that Linux grants by default: 13 frames of 320×240.
-	batchPipeSize = 1 << 20
-	// batchPause is a little less than the fastest decoding takes to fill the pipe.
-	batchPause = 2 * time.Millisecond
+	// bulkPipeSize is the most that Linux grants by default: 13 frames of 320×240.
+	bulkPipeSize = 1 << 20
+	// bulkPause is a little less than the fastest decoding takes to fill the pipe.
+	bulkPause = 2 * time.Millisecond
 )
 
-// batchPipe is the read end of a pipe for a writer that runs flat out. Waking
+// bulkPipe is the read end of a pipe for a writer that runs flat out. Waking
 // the reader for every write costs more than copying the frame, so it stays
 // out of Go's poller, and pauses while the pipe refills.
-type batchPipe struct {
+type bulkPipe struct {
 	fd int
 	// waiting bytes are known to be in the pipe.
 	waiting int
 }
 
-func newBatchPipe() (*batchPipe, *os.File, error) {
+func newBulkPipe() (*bulkPipe, *os.File, error) {
 	var fds [2]int
 	if err := unix.Pipe2(fds[:], unix.O_CLOEXEC); err != nil {
 		return nil, nil, os.NewSyscallError("pipe", err)
 	}
 	// A user past the quota for pipes keeps the small size, which is only slower.
-	_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, batchPipeSize)
-	return &batchPipe{fd: fds[0]}, os.NewFile(uintptr(fds[1]), "pipe"), nil
+	_, _ = unix.FcntlInt(uintptr(fds[0]), unix.F_SETPIPE_SZ, bulkPipeSize)
+	return &bulkPipe{fd: fds[0]}, os.NewFile(uintptr(fds[1]), "pipe"), nil
 }
 
-func (p *batchPipe) Read(b []byte) (int, error) {
+func (p *bulkPipe) Read(b []byte) (int, error) {
 	if p.waiting <= 0 {
 		if p.waiting, _ = unix.IoctlGetInt(p.fd, unix.TIOCINQ); p.waiting == 0 { // Read reports a broken pipe.
-			time.Sleep(batchPause)
+			time.Sleep(bulkPause)
 		}
 	}
 	for {
@@ -55,7 +55,7 @@ func (p *batchPipe) Read(b []byte) (int, error) {
 	}
 }
 
-func (p *batchPipe) Close() error {
+func (p *bulkPipe) Close() error {
 	fd := p.fd
 	p.fd = -1
 	return unix.Close(fd)

@@ -30,8 +30,8 @@ func repaysThreads(ctx context.Context, count int, file *os.File, size int64) bo
 	if count < 2 || size < threadedBytes {
 		return false
 	}
-	cmd := exec.CommandContext(ctx, "ffprobe", strings.Fields(
-		"-v quiet -protocol_whitelist file -select_streams V:0 -show_entries stream=width,height -of default=nw=1:nk=1 "+fileURL(0))...)
+	cmd := exec.CommandContext(ctx, "ffprobe", append(
+		strings.Fields("-v quiet -select_streams V:0 -show_entries stream=width,height -of default=nw=1:nk=1"), Options{}.fileInput(0)...)...)
 	cmd.Stdin = file
 	// A file that has no size to give is left to the decoder, which says why.
 	out, _ := cmd.Output()
