@@ -48,9 +48,11 @@ func (p *Pipeline) setOverrides(cameras []config.Camera, errs *config.Errors) {
 func (p *Pipeline) overridesOf(camera string) []override {
 	var patterns, own []override
 	for i := range p.cameras {
-		if o := &p.cameras[i]; o.Pattern.Text == camera {
+		switch o := &p.cameras[i]; {
+		case !o.matches(camera):
+		case o.Pattern.Text == camera:
 			own = append(own, *o)
-		} else if o.matches(camera) {
+		default:
 			patterns = append(patterns, *o)
 		}
 	}

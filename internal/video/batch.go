@@ -61,7 +61,8 @@ func (b *Batch) Close() (err error) {
 
 // decodeShort leaves out whatever is amiss, since only a process of its own can say which excerpt is at fault.
 func decodeShort(ctx context.Context, excerpts []Excerpt, o Options) []*Reader {
-	readers, decoded, files := make([]*Reader, len(excerpts)), map[int]*os.File{}, noStandardFiles()
+	readers, decoded := make([]*Reader, len(excerpts)), map[int]*os.File{}
+	var files descriptors
 	var inputs, outputs []string
 	for i, e := range excerpts {
 		in, err := os.Open(e.Path)
@@ -77,29 +78,36 @@ func decodeShort(ctx context.Context, excerpts []Excerpt, o Options) []*Reader {
 			continue
 		}
 		_ = os.Remove(out.Name()) // it was made just now
-		inputs = append(inputs, e.within(o).fileInput(len(files))...)
-		outputs = append(outputs, o.fileOutput(len(decoded), len(files)+1, "-fs", strconv.Itoa(maxDecoded))...)
-		decoded[i], files = out, append(files, in, out)
+		inputs = append(inputs, e.within(o).fileInput(files.add(in))...)
+		outputs = append(outputs, o.fileOutput(len(decoded), files.add(out), "-fs", strconv.Itoa(maxDecoded))...)
+		decoded[i] = out
 	}
 	var c *child
 	sound := len(decoded) > 1
 	if sound {
 		var err error
-		c, err = startChild(ctx, slices.Concat(o.general(), inputs, outputs), files...)
+		c, err = startChild(ctx, slices.Concat(o.general(), inputs, outputs), files)
 		sound = err == nil && c.wait() == nil && c.complaints.first() == ""
 	}
 	for i, out := range decoded {
-		// The offset is shared with ffmpeg, so it tells how much was written.
-		if size, err := out.Seek(0, io.SeekCurrent); sound && err == nil && size < maxDecoded {
-			if _, err := out.Seek(0, io.SeekStart); err == nil {
-				readers[i] = newReader(ctx, excerpts[i].within(o), c, out)
-				readers[i].name = excerpts[i].Path
-				continue
-			}
+		if sound && rewindWhole(out) {
+			readers[i] = newReader(ctx, excerpts[i].within(o), c, out)
+			readers[i].name = excerpts[i].Path
+		} else {
+			out.Close()
 		}
-		out.Close()
 	}
 	return readers
+}
+
+// rewindWhole goes back to the start of ffmpeg's output, unless that was cut off at maxDecoded.
+func rewindWhole(out *os.File) bool {
+	// The offset is shared with ffmpeg, so it tells how much was written.
+	if size, err := out.Seek(0, io.SeekCurrent); err != nil || size >= maxDecoded {
+		return false
+	}
+	_, err := out.Seek(0, io.SeekStart)
+	return err == nil
 }
 
 func (e Excerpt) short(file *os.File) bool {

@@ -22,31 +22,33 @@ type child struct {
 	complaints complaints
 }
 
-// firstExtra is the first descriptor after standard input, output and error.
-const firstExtra = 3
+// descriptors are the files that a child gets. Any may be nil, and without an error output it keeps its complaints.
+type descriptors struct {
+	stdin, stdout, stderr *os.File
+	extra                 []*os.File
+}
 
-// noStandardFiles starts the files of a child that has only extra ones.
-func noStandardFiles() []*os.File { return make([]*os.File, firstExtra) }
+// add hands over a further file, and returns its number in the child.
+func (d *descriptors) add(file *os.File) int {
+	d.extra = append(d.extra, file)
+	return syscall.Stderr + len(d.extra)
+}
 
-// startChild runs ffmpeg until it exits, ctx ends or this process dies. The files become its descriptors.
-// A standard one may be nil or left out, and without its own error output it keeps its complaints.
-func startChild(ctx context.Context, args []string, files ...*os.File) (*child, error) {
+// startChild runs ffmpeg until it exits, ctx ends or this process dies.
+func startChild(ctx context.Context, args []string, files descriptors) (*child, error) {
 	ctx, kill := context.WithCancel(ctx)
 	c := &child{kill: kill, exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, "ffmpeg", args...)
-	cmd.Stderr = &c.complaints
-	for descriptor, file := range files {
-		switch {
-		case descriptor >= firstExtra:
-			cmd.ExtraFiles = append(cmd.ExtraFiles, file)
-		case file == nil:
-		case descriptor == 0:
-			cmd.Stdin = file
-		case descriptor == 1:
-			cmd.Stdout = file
-		default:
-			cmd.Stderr = file
-		}
+	cmd.Stderr, cmd.ExtraFiles = &c.complaints, files.extra
+	// A nil file in an interface would close the descriptor.
+	if files.stdin != nil {
+		cmd.Stdin = files.stdin
+	}
+	if files.stdout != nil {
+		cmd.Stdout = files.stdout
+	}
+	if files.stderr != nil {
+		cmd.Stderr = files.stderr
 	}
 	// In a group of its own, the child leaves Ctrl-C to us.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}

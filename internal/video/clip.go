@@ -133,7 +133,7 @@ func writeMP4(ctx context.Context, dir string, args []string, stdin *os.File) ([
 		strings.Fields(fmt.Sprint("-nostdin -nostats -v error -filter_complex_threads 1 -threads 1 -max_pixels ", MaxPixels)),
 		args,
 		strings.Fields("-an -sn -dn -map_metadata -1 -map_chapters -1 -movflags +faststart"), []string{"file:" + path},
-	), stdin)
+	), descriptors{stdin: stdin})
 	if err = errors.Join(err, stdin.Close()); err != nil {
 		return nil, err
 	}

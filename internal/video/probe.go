@@ -41,7 +41,7 @@ func Probe(ctx context.Context, excerpts []Excerpt) []error {
 }
 
 func allDecode(ctx context.Context, excerpts []Excerpt) bool {
-	files := noStandardFiles()
+	var files descriptors
 	var inputs, outputs []string
 	for i, e := range excerpts {
 		file, err := os.Open(e.Path)
@@ -49,9 +49,9 @@ func allDecode(ctx context.Context, excerpts []Excerpt) bool {
 			return false
 		}
 		defer file.Close()
-		inputs, files = append(inputs, e.within(Options{}).fileInput(len(files))...), append(files, file)
+		inputs = append(inputs, e.within(Options{}).fileInput(files.add(file))...)
 		outputs = append(outputs, "-map", fmt.Sprint(i, ":V:0"), "-frames:v", "1", "-f", "null", "-")
 	}
-	c, err := startChild(ctx, slices.Concat(strings.Fields("-nostdin -v quiet -filter_threads 1 -abort_on empty_output_stream"), inputs, outputs), files...)
+	c, err := startChild(ctx, slices.Concat(strings.Fields("-nostdin -v quiet -filter_threads 1 -abort_on empty_output_stream"), inputs, outputs), files)
 	return err == nil && c.wait() == nil
 }

@@ -36,11 +36,11 @@ type Reader struct {
 
 // start runs ffmpeg on stdin, with the arguments of its input and output. It takes over both ends of the output pipe.
 func start(ctx context.Context, o Options, input, output []string, stdin *os.File, from io.ReadCloser, to *os.File) (*Reader, error) {
-	var log *os.File
+	files := descriptors{stdin: stdin, stdout: to}
 	if o.threads != nil {
-		log = o.threads.log
+		files.stderr = o.threads.log
 	}
-	c, err := startChild(ctx, slices.Concat(o.general(), input, output), stdin, to, log)
+	c, err := startChild(ctx, slices.Concat(o.general(), input, output), files)
 	if err = errors.Join(err, to.Close()); err != nil {
 		return nil, errors.Join(err, from.Close())
 	}

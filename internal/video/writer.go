@@ -23,7 +23,8 @@ func NewWriter(ctx context.Context, to *os.File, size image.Point, rate int) (*W
 	}
 	// As a file and not a pipe, the output can be sought in to write its index.
 	c, err := startChild(ctx, strings.Fields(fmt.Sprintf("-nostdin -nostats -v error -y -f rawvideo -pix_fmt rgba -s %dx%d -r %d -i pipe:0 "+
-		"-c:v libx264 -preset veryfast -pix_fmt yuv420p -movflags +faststart -f mp4 file:/dev/stdout", size.X, size.Y, rate)), stdin, to)
+		"-c:v libx264 -preset veryfast -pix_fmt yuv420p -movflags +faststart -f mp4 file:/dev/stdout", size.X, size.Y, rate)),
+		descriptors{stdin: stdin, stdout: to})
 	if err = errors.Join(err, stdin.Close()); err != nil {
 		return nil, errors.Join(err, feed.Close())
 	}
